@@ -1,0 +1,1 @@
+"""Detectors, repairs, and the adapters that run a team's own code."""

@@ -1,0 +1,125 @@
+"""Taking in what a team's own code returns: which column is which, and which are features."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..data.columns import as_text, factorize, frame_of, is_number, tidy_column
+from ..data.identity import is_identifier
+from ..data.reading import repeated_names
+from ..errors import CleaningError, listing
+from .table import Later, Table
+from .tracing import differing_columns
+
+
+def adopt(name: str, table: Table, result: pd.DataFrame, *, saw_all_columns: bool = True) -> Table:
+    """`result` holds the rows of `table`, in its order."""
+    if repeated := repeated_names(result):
+        raise CleaningError(f"{name} returned more than one column called {repeated}.")
+    names = _follow_renames(table, result)
+    added = [column for column in result.columns if column not in names.values()]
+    kept = [source for source in table.features.columns if source in names]
+    features = {source: _tidy(table, source, result[names[source]]) for source in kept}
+    recodes = _Recodes(table) if added and saw_all_columns else None
+    left_out = []
+    for column in added:
+        source = column if column not in names else f"{column} (new)"
+        names[source] = column
+        tidy = tidy_column(result[column], column, _words(table.data.conventions.markers(column)))
+        if recodes and recodes.is_no_feature(column, result[column], tidy):
+            left_out.append(column)
+        else:
+            features[source] = tidy
+    table = replace(
+        table,
+        features=frame_of(features, len(table)),
+        get_raw=Later(lambda: result),
+        raw_names=names,
+    )
+    note = f"left out, as they identify rows or recode a non-feature: {listing(left_out)}"
+    return table.noting([note] if left_out else [])
+
+
+def _follow_renames(table: Table, result: pd.DataFrame) -> dict[Hashable, Hashable]:
+    """Source name -> name in the result, by name, by a name spelt alike, or by equal cells."""
+    names = {source: now for source, now in table.raw_names.items() if now in result.columns}
+    for key in _plain_name, _first_cells:
+        vanished = {source: now for source, now in table.raw_names.items() if source not in names}
+        if not vanished:
+            break
+        added = {key(result[now]): now for now in result.columns if now not in names.values()}
+        for source, now in vanished.items():
+            old = table.raw[now]
+            if (new := added.get(key(old))) is None or new in names.values():
+                continue
+            if key is _plain_name or not differing_columns(
+                old.to_frame(0), result[new].to_frame(0)
+            ):
+                names[source] = new
+    return names
+
+
+def _plain_name(column: pd.Series) -> Hashable:
+    """The same for "Hours per week", "hours_per_week" and "num__hours-per-week"."""
+    return re.sub(r"[\W_]", "", str(column.name).rpartition("__")[2]).casefold() or column.name
+
+
+def _first_cells(column: pd.Series) -> Hashable:
+    return tuple(map(as_text, column.iloc[:: len(column) // 100 + 1].tolist()))
+
+
+def _words(markers: set[str]) -> set[str]:
+    return {marker for marker in markers if np.isnan(pd.to_numeric(marker, errors="coerce"))}
+
+
+def _tidy(table: Table, source: Hashable, cells: pd.Series) -> pd.Series:
+    conventions, before = table.data.conventions, table.features[source]
+    markers = conventions.markers(source)
+    tidy = tidy_column(cells, source, _words(markers), categorical=False)
+    if is_number(tidy) and markers != _words(markers):
+        # A computed number that happens to equal a marker, such as a scaled 0, is not missing.
+        raw = table.raw[table.raw_names[source]]
+        untouched = tidy.to_numpy() == pd.to_numeric(raw.astype(object), errors="coerce").to_numpy()
+        tidy = tidy.mask(untouched & before.isna())
+    if source in conventions.categorical and is_number(tidy) and (tidy % 1 > 0).mean() < 0.5:
+        tidy = tidy_column(cells.reset_index(drop=True).mask(tidy.isna()), source, categorical=True)
+    return tidy
+
+
+class _Recodes:
+    """Tells added features from columns that bring back what the model must not see."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.codes = {
+            source: factorize(table.raw[now])[0] + 1 for source, now in table.raw_names.items()
+        }
+
+    def is_no_feature(self, name: Hashable, cells: pd.Series, tidy: pd.Series) -> bool:
+        table, codes = self.table, factorize(cells)[0] + 1
+        if codes.min() == codes.max():
+            return False
+        sources = {source for source in self.codes if self._determines(source, codes, tidy)}
+        others = sources - set(table.features.columns)
+        if others & {table.data.label, *table.data.sensitive} or (others and others == sources):
+            return True
+        return is_identifier(name, tidy, np.flatnonzero(table.data.twins[table.rows] == table.rows))
+
+    def _determines(self, source: Hashable, codes: Array, tidy: pd.Series) -> bool:
+        known = self.codes[source]
+        implied = np.zeros(known.max() + 1, dtype=codes.dtype)
+        implied[known] = codes
+        if (implied[known] != codes).any():
+            return False
+        if 2 * known.max() <= len(known):
+            return True
+        # Values that never repeat determine anything, so ask for the same order too.
+        raw = self.table.raw[self.table.raw_names[source]]
+        if raw.dtype.kind not in "iuf" or not is_number(tidy):
+            return False
+        steps = np.diff(tidy.to_numpy()[raw.reset_index(drop=True).dropna().sort_values().index])
+        return bool((steps >= 0).all() or (steps <= 0).all())

@@ -1,0 +1,92 @@
+"""From whatever a user calls a cleaning to the steps that carry it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+import pandas as pd
+
+from ..errors import CleaningError, UsageError
+from ..models.estimators import name_of
+from .detection import is_detector, is_ours
+from .functions import Cleaned, FunctionStep
+from .imputers import ModelImpute, is_model_imputer
+from .missing import MissingValues
+from .pairing import Cleaning
+from .schema import SchemaViolations
+from .table import Step, Table
+from .training_only import TrainingOnly
+from .transformers import TransformerStep
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A cleaning whose leading functions have run, once, on the whole table."""
+
+    name: str
+    start: Table
+    per_split: Sequence[Step]
+
+    @property
+    def runs_own_code(self) -> bool:
+        """Whether its splits run code that may not be safe in threads."""
+        return not all(
+            isinstance(step, Cleaning)
+            and is_ours(step.detector)
+            and is_ours(step.repair)
+            and not isinstance(step.detector, SchemaViolations)
+            and not isinstance(step.repair, ModelImpute)
+            for step in self.per_split
+        )
+
+
+def plan_of(cleaning: Any, table: Table) -> Plan:
+    steps = steps_of(cleaning)
+    if any(isinstance(step, Cleaned) for step in steps[1:]):
+        raise UsageError("Cleaned(...) replaces the whole table, so it must come first in a list.")
+    leading = list(takewhile(lambda step: isinstance(step, FunctionStep | Cleaned), steps))
+    name = ", then ".join(step.name for step in steps) or "no cleaning"
+    return Plan(name, run_steps(leading, table), steps[len(leading) :])
+
+
+def run_steps(steps: Sequence[Step], table: Table) -> Table:
+    for step in steps:
+        if table.wide is not None:
+            raise CleaningError(
+                f"{step.name} follows a step that gave a wide sparse matrix. Put it earlier, or "
+                "join the two in a scikit-learn Pipeline."
+            )
+        table = step.apply(table)
+        if table.scoring and not table.training.any():
+            raise CleaningError(f"{step.name} leaves no training rows.")
+    return table
+
+
+def steps_of(cleaning: Any) -> list[Step]:
+    if cleaning is None:
+        return []
+    if isinstance(cleaning, list | tuple):
+        return [step for part in cleaning for step in steps_of(part)]
+    if isinstance(cleaning, Cleaning | TrainingOnly | Cleaned | FunctionStep):
+        return [cleaning]
+    name = name_of(cleaning)
+    if isinstance(cleaning, type):
+        raise UsageError(f"A cleaning must be an instance: write {name}().")
+    if is_model_imputer(cleaning) and pd.isna(cleaning.missing_values):
+        return [Cleaning(MissingValues(), cleaning)]
+    if hasattr(cleaning, "fit") and hasattr(cleaning, "transform"):
+        return [TransformerStep(cleaning)]
+    if hasattr(cleaning, "fit_resample"):
+        return [TrainingOnly(cleaning)]
+    if is_detector(cleaning) or is_ours(cleaning) or hasattr(cleaning, "repair"):
+        raise UsageError(
+            f"{name} is half of a cleaning. Pair a detector with a repair, "
+            "as in Cleaning(MissingValues(), Impute())."
+        )
+    if callable(cleaning):
+        return [FunctionStep(cleaning)]
+    raise UsageError(
+        f"A {name} is no cleaning. Pass a function from DataFrame to DataFrame, a transformer, "
+        "Cleaning(detector, repair), Cleaned(table, id=...), TrainingOnly(...), or a list of them."
+    )

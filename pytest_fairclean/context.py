@@ -1,0 +1,40 @@
+"""What surrounds a call: default settings, and who is told of its results.
+
+The plugin sets a context around each test. In a notebook the default one applies.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from .settings import Settings
+
+
+def _ignore(_: Any) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings = field(default_factory=Settings)
+    on_result: Callable[[Any], None] = _ignore
+    on_check: Callable[[dict[str, Any]], None] = _ignore
+    terminal: Any = None
+    """Where progress bars are drawn. None is standard error."""
+
+
+_stack = [Context()]
+
+
+def current() -> Context:
+    return _stack[-1]
+
+
+@contextmanager
+def using(context: Context) -> Iterator[None]:
+    _stack.append(context)
+    try:
+        yield
+    finally:
+        _stack.pop()

@@ -1,0 +1,1 @@
+"""Datasets: reading, normalising, and who belongs to which group."""

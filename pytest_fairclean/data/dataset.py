@@ -1,0 +1,245 @@
+"""A table of people, with the roles of its columns."""
+
+import hashlib
+import inspect
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..errors import DataError, UsageError, listing, unknown
+from ..settings import require_whole
+from .columns import Conventions, as_list, frame_of, is_number, tidy_column
+from .groups import attribute_of, crossed
+from .identity import first_equal_rows, is_identifier, is_saved_index
+from .reading import is_path, read_source
+from .values import Values
+
+
+class Dataset:
+    """A table, its label, and the groups that must be treated alike.
+
+    Args:
+        source: A pandas, polars or Arrow frame, or the path of a CSV, Parquet or Excel file.
+        label: The column that a model predicts.
+        favorable: The label value, or values, that are the good outcome for the person.
+        sensitive: Column -> its privileged value, a list of values or a predicate, for two groups.
+            Column -> None, or a list of columns, makes every value a group.
+        features: What the model sees. By default, every column that has no other role and is
+            neither an identifier nor free text.
+        categorical: Columns of number codes to treat as categories.
+        na_values: Further values that mean "missing": a list, or column -> list.
+        id: A column that identifies rows.
+        intersect: Also check the groups formed by crossing the sensitive columns.
+        entity: A column of people who have several rows.
+        time: A column by which to train on the past and test on the future.
+        weight: A column of sample weights.
+        min_group_size: Groups with fewer rows are listed, but not judged.
+        read_options: Passed to the pandas function that reads the file.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        *,
+        label: Hashable,
+        favorable: Any,
+        sensitive: Mapping[Any, Any] | Iterable[Hashable],
+        features: Iterable[Hashable] | None = None,
+        categorical: Iterable[Hashable] | None = None,
+        na_values: Any = None,
+        id: Hashable | None = None,
+        intersect: bool = False,
+        entity: Hashable | None = None,
+        time: Hashable | None = None,
+        weight: Hashable | None = None,
+        min_group_size: int = 0,
+        **read_options: Any,
+    ) -> None:
+        require_whole("min_group_size", min_group_size, 0)
+        rules = sensitive if isinstance(sensitive, Mapping) else dict.fromkeys(as_list(sensitive))
+        if not rules:
+            raise UsageError("sensitive= must name at least one column.")
+        self.name = Path(source).name if is_path(source) else "data"
+        self.raw = read_source(source, read_options, inspect.signature(Dataset).parameters)
+        self.label, self.sensitive, self.id = label, list(rules), id
+        self.min_group_size = min_group_size
+        self.notes: list[str] = []
+        self._entity = entity
+        roles = [label, *rules, *(name for name in (id, entity, time, weight) if name is not None)]
+        marked = list(na_values) if isinstance(na_values, Mapping) else []
+        self.require_columns([*roles, *as_list(features), *as_list(categorical), *marked])
+        if label in [*roles[1:], *as_list(features)]:
+            raise UsageError(f"{label!r} is the label, so it can have no other role.")
+        self.conventions = Conventions(frozenset(as_list(categorical)), na_values)
+
+        self._read_labels(as_list(favorable))
+        self.attributes = [
+            attribute_of(self.raw[name], self.conventions, rule) for name, rule in rules.items()
+        ]
+        if intersect:
+            self.attributes.append(crossed(self.attributes))
+        self.times = None if time is None else self._complete_numbers(time, "time")
+        self.weights = None if weight is None else self._read_weights(weight)
+        if id is not None:
+            unique_ids(self.raw[id], "the data")
+        self._read_features(features, roles)
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {len(self):,} rows, {self.features.shape[1]} features>"
+
+    def require_columns(self, names: Iterable[Hashable]) -> None:
+        for name in names:
+            if isinstance(name, Hashable) and name in self.raw.columns:
+                continue
+            error = unknown("column", name, self.raw.columns)
+            unnamed = sum(str(column).startswith("Unnamed") for column in self.raw.columns)
+            if self.name != "data" and (unnamed > 1 or "Did you mean" not in str(error)):
+                raise UsageError(
+                    f"{error} If a title stands above the header, pass skiprows=. "
+                    "If the columns were not split as they should be, pass sep=."
+                )
+            raise error
+
+    @cached_property
+    def twins(self) -> Array:
+        """For each row, the first row that equals it in every column."""
+        columns = [pd.Series(self.label_values.codes)]
+        for name, raw in self.raw.items():
+            if name in self.sensitive and raw.dtype.kind not in "iuf":
+                values = Values.of(self.conventions.categories(raw, name), name)
+                columns.append(pd.Series(values.codes))
+            elif name == self.id or (name != self.label and not is_saved_index(name, raw)):
+                columns.append(self._candidates.get(name, raw))
+        return first_equal_rows(columns, len(self))
+
+    @cached_property
+    def units(self) -> Array:
+        """For each row, the first row of the same person. Splits and intervals count these."""
+        if self._entity is None:
+            return self.twins
+        people = self.conventions.categories(self.raw[self._entity], self._entity).array.codes
+        _, first, person = np.unique(people, return_index=True, return_inverse=True)
+        return np.where(people < 0, self.twins, first[person])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with any feature, label, group, weight, time or person."""
+        arrays = [self.labels, self.rows, self.units, self.weights, self.times]
+        arrays += [attribute.codes for attribute in self.attributes]
+        digest = hashlib.sha256()
+        for _, column in self.features.items():
+            if is_number(column):
+                arrays.append(column.to_numpy())
+            else:
+                arrays.append(column.array.codes)
+                digest.update(repr(list(column.array.categories)).encode())
+        for array in arrays:
+            digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def _read_labels(self, favorable: list[Any]) -> None:
+        values = Values.of(
+            self.conventions.categories(self.raw[self.label], self.label), self.label
+        )
+        self.label_values = values
+        self.favorable = values.among(favorable, "favorable")
+        if self.favorable.all() or not self.favorable.any():
+            raise DataError(
+                f"favorable= leaves {self.label!r} with one outcome, and a model needs two. "
+                f"The column has {listing(values.names)}."
+            )
+        self.labels = values.per_row(self.favorable, False)
+        self.rows = np.flatnonzero(values.codes >= 0)
+        if unlabelled := len(self) - len(self.rows):
+            self.notes.append(f"{unlabelled:,} rows have no label and are left out")
+
+    def _complete_numbers(self, name: Hashable, argument: str) -> Array:
+        column = tidy_column(self.raw[name], name, self.conventions.markers(name))
+        if not is_number(column):
+            seen = listing(column.array.categories, 3)
+            raise DataError(f"{argument}= needs numbers or dates, but {name!r} has {seen}.")
+        if missing := int(column.iloc[self.rows].isna().sum()):
+            raise DataError(f"{name!r} is missing in {missing:,} rows, and {argument}= needs all.")
+        return column.to_numpy()
+
+    def _read_weights(self, name: Hashable) -> Array:
+        weights = np.nan_to_num(self._complete_numbers(name, "weight"))
+        if weights.min() < 0 or not weights[self.rows].any():
+            raise DataError(
+                f"weight= needs weights that are not negative and not all zero, but {name!r} "
+                f"runs from {weights.min():g} to {weights.max():g}."
+            )
+        if weightless := int((weights[self.rows] == 0).sum()):
+            self.notes.append(f"{weightless:,} rows have a weight of 0 and are left out")
+            self.rows = self.rows[weights[self.rows] > 0]
+        return weights / weights[self.rows].mean()
+
+    def _read_features(self, chosen: Iterable[Hashable] | None, roles: list[Hashable]) -> None:
+        names = [name for name in self.raw.columns if name not in roles]
+        if chosen is not None:
+            names = [name for name in self.raw.columns if name in set(as_list(chosen))]
+        self._candidates = {name: self.conventions.tidy(self.raw[name], name) for name in names}
+        if chosen is None:
+            distinct = np.flatnonzero(self.twins == np.arange(len(self)))
+            identifiers = [
+                name
+                for name, column in self._candidates.items()
+                if is_saved_index(name, self.raw[name])
+                or (
+                    name not in self.conventions.categorical
+                    and is_identifier(name, column, distinct)
+                )
+            ]
+            if identifiers:
+                self.notes.append(f"left out as identifiers or free text: {listing(identifiers)}")
+            names = [name for name in names if name not in identifiers]
+        if not names:
+            raise DataError("No column is left for the model to see. Name some in features=.")
+        self.features = frame_of({name: self._candidates[name] for name in names}, len(self))
+
+    def remarks(self) -> list[str]:
+        """What a reader of any result should know about this data."""
+        remarks = list(self.notes)
+        for attribute in self.attributes:
+            if unplaced := int((attribute.codes[self.rows] < 0).sum()):
+                remarks.append(f"{attribute.name} is unknown in {unplaced:,} rows, of no group")
+        copies = int((self.twins[self.rows] != self.rows).sum())
+        if self._entity is None and copies > len(self.rows) / 20:
+            remarks.append(
+                f"{copies:,} rows repeat another and count as one person with it; "
+                "if they are different people, give the data an id column"
+            )
+        return remarks + self._unreadable
+
+    @cached_property
+    def _unreadable(self) -> list[str]:
+        remarks = []
+        for name, column in self.features.items():
+            raw = self.raw[name]
+            if not is_number(column) or raw.dtype.kind in "Mm":
+                continue
+            if count := int(column.isna().sum() - raw.isna().sum()):
+                remarks.append(
+                    f"{name} has {count:,} cells that count as missing, such as inf or text"
+                )
+        return remarks
+
+
+def unique_ids(ids: pd.Series, where: str) -> pd.Index:
+    """The ids as text, so that 7, 7.0 and "7" are one id."""
+    index = pd.Index(tidy_column(ids, ids.name, categorical=True).astype(object))
+    if index.hasnans or not index.is_unique:
+        raise DataError(
+            f"id={ids.name!r} must tell all rows of {where} apart, but "
+            f"{int((index.isna() | index.duplicated()).sum()):,} ids are missing or repeated. "
+            "For people with several rows, use entity=."
+        )
+    return index

@@ -1,0 +1,143 @@
+"""Who belongs to which group. Groups are fixed once, from the raw data."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..errors import DataError, UsageError, listing
+from .columns import Conventions, as_list, is_number, tidy_column
+from .values import Values
+
+MAX_GROUPS = 100
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    groups: list[str]
+    """The privileged group first, if there is one, then from the largest to the smallest."""
+    codes: Array
+    """Each row's group as a position in `groups`, or -1 where it is unknown."""
+    has_privileged: bool = False
+
+    def sizes(self, rows: Array) -> Array:
+        return np.bincount(self.codes[rows] + 1, minlength=len(self.groups) + 1)[1:]
+
+
+def pairs(judged: Array) -> tuple[Array, Array]:
+    """The reference and the other group of every pair among the judged groups."""
+    both = np.array(list(combinations(np.flatnonzero(judged), 2)), dtype=int).reshape(-1, 2)
+    return both[:, 0], both[:, 1]
+
+
+def attribute_of(raw: pd.Series, conventions: Conventions, rule: Any) -> Attribute:
+    name = str(raw.name)
+    if callable(rule):
+        tidy = tidy_column(raw, raw.name, conventions.markers(raw.name))
+        if is_number(tidy):
+            return _split_numbers(raw, tidy, rule)
+    values = Values.of(conventions.categories(raw, raw.name), raw.name)
+    if rule is None:
+        return _by_size(name, values.names, values.codes)
+    if callable(rule):
+        privileged = _split_words(values, rule)
+    else:
+        privileged = values.among(as_list(rule), "sensitive")
+    _require_both_sides(name, privileged, listing(values.names))
+    codes = values.per_row((~privileged).astype(np.int8), -1)
+    return Attribute(name, _name_sides(values.names, privileged), codes, True)
+
+
+def _split_numbers(raw: pd.Series, tidy: pd.Series, predicate: Callable[[Any], Any]) -> Attribute:
+    known = tidy.notna().to_numpy()
+    numbers = tidy[known]
+    is_date = raw.dtype.kind in "Mm"
+    privileged = _ask(predicate, raw[known] if is_date else numbers, raw.name)
+    _require_both_sides(raw.name, privileged, f"values from {numbers.min():g} to {numbers.max():g}")
+    sides = [(side.min(), side.max()) for side in (numbers[privileged], numbers[~privileged])]
+    groups = ["privileged", "not privileged"]
+    if not is_date and (sides[0][0] > sides[1][1] or sides[0][1] < sides[1][0]):
+        groups = [f"{low:g}" if low == high else f"{low:g} to {high:g}" for low, high in sides]
+    codes = np.full(len(raw), -1, dtype=np.int8)
+    codes[known] = ~privileged
+    return Attribute(str(raw.name), groups, codes, True)
+
+
+def _split_words(values: Values, predicate: Callable[[Any], Any]) -> Array:
+    if set(values.names) <= {"True", "False"}:
+        return _ask(predicate, pd.Series(values.names) == "True", values.column)
+    privileged = _ask(predicate, pd.Series(values.names), values.column)
+    answers = _ask(predicate, pd.Series(list(values.spellings)), values.column)
+    owners = np.array(list(values.spellings.values()))
+    if (disputed := owners[answers != privileged[owners]]).size:
+        # The predicate names one spelling. Its answer is the one that other words do not get.
+        privileged[disputed] = not _ask(predicate, pd.Series(["~"]), values.column)[0]
+    return privileged
+
+
+def _ask(predicate: Callable[[Any], Any], cells: pd.Series, column: Hashable) -> Array:
+    try:
+        answers = predicate(cells.copy())
+    except (AttributeError, TypeError, ValueError):  # written for one value, as in 25 < age < 60
+        answers = None
+    if np.ndim(answers) == 0:
+        try:
+            answers = cells.map(predicate)
+        except TypeError as error:
+            raise DataError(
+                f"The predicate in sensitive= cannot be applied to {column!r}, which has "
+                f"{listing(cells.unique().tolist(), 5)}: {error}."
+            ) from error
+    if np.shape(answers) != cells.shape or not np.isin(answers, [False, True]).all():
+        raise UsageError(f"The predicate for {column!r} must give True or False for each row.")
+    return np.array(answers, dtype=bool)
+
+
+def _require_both_sides(column: Hashable, privileged: Array, seen: str) -> None:
+    if privileged.all() or not privileged.any():
+        raise DataError(
+            f"sensitive= makes {'every' if privileged.any() else 'no'} value of {column!r} "
+            f"privileged, which leaves one group. The column has {seen}."
+        )
+
+
+def crossed(attributes: Sequence[Attribute]) -> Attribute:
+    if len(attributes) < 2:
+        raise UsageError("intersect=True needs at least two sensitive columns.")
+    stacked = np.column_stack([attribute.codes for attribute in attributes])
+    known = (stacked >= 0).all(axis=1)
+    combined, inverse = np.unique(stacked[known], axis=0, return_inverse=True)
+    codes = np.full(len(stacked), -1)
+    codes[known] = inverse.ravel()
+    groups = [
+        " & ".join(each.groups[code] for each, code in zip(attributes, row, strict=True))
+        for row in combined
+    ]
+    privileged = all(each.has_privileged for each in attributes) and not combined[:1].any()
+    return _by_size(" & ".join(each.name for each in attributes), groups, codes, privileged)
+
+
+def _by_size(name: str, groups: list[str], codes: Array, keep_first: bool = False) -> Attribute:
+    if not 2 <= len(groups) <= MAX_GROUPS:
+        raise DataError(
+            f"{name!r} gives {len(groups):,} groups ({listing(groups, 5)}), and a check needs 2 to "
+            f"{MAX_GROUPS}. In sensitive=, give its privileged values or a predicate, or bin it."
+        )
+    sizes = np.bincount(codes[codes >= 0], minlength=len(groups))
+    order = sorted(range(len(groups)), key=lambda g: (not (keep_first and g == 0), -sizes[g]))
+    rank = np.append(np.argsort(order), -1).astype(np.int8)
+    return Attribute(name, [groups[g] for g in order], rank[codes], keep_first)
+
+
+def _name_sides(names: list[str], privileged: Array) -> list[str]:
+    inside = [name for name, chosen in zip(names, privileged, strict=True) if chosen]
+    outside = [name for name, chosen in zip(names, privileged, strict=True) if not chosen]
+    if len(inside) > 3:
+        return ["privileged", outside[0] if len(outside) == 1 else "not privileged"]
+    first = " or ".join(sorted(inside))
+    return [first, outside[0] if len(outside) == 1 else f"not {first}"]

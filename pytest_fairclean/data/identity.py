@@ -1,0 +1,80 @@
+"""Which rows are copies of one another, and which columns merely identify a row."""
+
+import re
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from .columns import factorize, is_number
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key)($|[\W_])|^index$|^level_\d$)|[a-z]I[dD]$")
+_SAMPLE = 1000
+
+
+def first_equal_rows(columns: Iterable[pd.Series], length: int) -> Array:
+    """For each row, the position of the first row that equals it in all of `columns`."""
+    pending, keys = np.arange(length), np.zeros(length, dtype=np.uint64)
+    # One column of measurements tells most rows apart, so the rest are read for few rows.
+    for column in sorted(columns, key=_variety, reverse=True):
+        cells = column if len(pending) == length else column.iloc[pending]
+        keys = keys * np.uint64(0x9E3779B97F4A7C15) + cell_hashes(cells)
+        ordered = np.sort(keys)
+        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+        if 2 * len(repeated) < len(keys):
+            shared = pd.Series(keys, copy=False).isin(repeated).to_numpy()
+            pending, keys = pending[shared], keys[shared]
+        if not len(pending):
+            break
+    first = np.arange(length)
+    _, leader, follower = np.unique(keys, return_index=True, return_inverse=True)
+    first[pending] = pending[leader][follower]
+    return first
+
+
+def _variety(column: pd.Series) -> int:
+    return len(factorize(column.iloc[:200])[1])
+
+
+def cell_hashes(cells: pd.Series) -> Array:
+    """Equal within one column where the cells are equal."""
+    if cells.dtype == np.float64:
+        values = cells.to_numpy() + 0.0  # -0.0 equals 0.0
+        values[np.isnan(values)] = np.nan
+        return pd.util.hash_array(values)
+    return pd.util.hash_array(factorize(cells)[0])
+
+
+def occurrences(keys: Array) -> Array:
+    """How many times each key has been seen before."""
+    return pd.Series(keys).groupby(keys).cumcount().to_numpy()
+
+
+def match_in_order(known: Array, wanted: Array) -> Array:
+    """Match the nth occurrence of each wanted key to its nth among the known ones, or to -1."""
+    return pd.MultiIndex.from_arrays([known, occurrences(known)]).get_indexer(
+        pd.MultiIndex.from_arrays([wanted, occurrences(wanted)])
+    )
+
+
+def is_saved_index(name: Hashable, column: pd.Series) -> bool:
+    """Whether this is the row number that pandas and R write into files."""
+    return bool(re.fullmatch(r"Unnamed: 0(\.\d)?|", str(name))) and column.dtype.kind in "iuf"
+
+
+def is_identifier(name: Hashable, column: pd.Series, rows: Array) -> bool:
+    """Whether a tidy column names rows or holds free text, judged on distinct `rows`."""
+    sample = column.iloc[rows[:_SAMPLE]].dropna()
+    if len(sample) < 20 or (is_number(column) and (sample.to_numpy() % 1).any()):
+        return False
+    if 2 * sample.nunique() <= len(sample):
+        return False
+    cells = column.iloc[rows].dropna()
+    distinct = cells.nunique() / len(cells)
+    if not is_number(column):
+        is_prose = sample.astype(str).str.count(" ").mean() >= 4
+        return distinct > (0.5 if is_prose else 0.9)
+    if _ID_NAME.search(str(name)):
+        return distinct > 0.9
+    return distinct == 1 and cells.max() - cells.min() < 2 * len(cells)

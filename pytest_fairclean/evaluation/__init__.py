@@ -1,0 +1,1 @@
+"""Splits, parallel fits and the cache. The product is per-row predictions."""

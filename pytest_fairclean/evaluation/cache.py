@@ -1,0 +1,117 @@
+"""Scores of fits that have been made, in memory and, given a folder, on disk.
+
+An entry holds a model's scores and decisions and nothing of the data. Its key is a hash of all that
+the fit gets, so it cannot go stale. Any entry that cannot be read is a miss.
+"""
+
+import contextlib
+import hashlib
+import os
+import re
+import threading
+import uuid
+from collections import OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array
+from ..models.model import Scored
+
+MAX_DISK_BYTES = 512 * 2**20
+MAX_MEMORY_BYTES = 128 * 2**20
+
+_LEAST_CHARGE = 16 * 2**10
+"""Tiny entries count as this large, which bounds their number too."""
+_ENTRY = re.compile(r"[0-9a-f]{64}\.(npz|[0-9a-f]{32}\.part)")
+
+
+def digest(*parts: str | Array | None) -> str:
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"<{part.dtype}{part.shape}>".encode())
+            hasher.update(np.ascontiguousarray(part).reshape(-1).data)
+        else:
+            hasher.update(repr(part).encode())
+    return hasher.hexdigest()
+
+
+class _Memory:
+    def __init__(self) -> None:
+        self._entries: OrderedDict[str, Scored] = OrderedDict()
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> Scored | None:
+        return self._entries.get(key)
+
+    def put(self, key: str, scored: Scored) -> None:
+        with self._lock:
+            if self._entries.setdefault(key, scored) is scored:
+                self._bytes += sum(array.nbytes for array in scored)
+            while self._bytes > MAX_MEMORY_BYTES:
+                self._bytes -= sum(array.nbytes for array in self._entries.popitem(last=False)[1])
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+            self._bytes = 0
+
+
+memory = _Memory()
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path | None = None
+
+    def get(self, key: str) -> Scored | None:
+        if self.folder is None:
+            return memory.get(key)
+        path = self.folder / f"{key}.npz"
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as entry:
+                scored = Scored(entry["scores"], entry["decisions"])
+                if str(entry["seal"]) != digest(key, *scored):
+                    return None
+        except Exception:  # damage shows itself in many ways
+            return memory.get(key)
+        with contextlib.suppress(OSError):
+            os.utime(path)
+        return scored
+
+    def put(self, key: str, scored: Scored) -> None:
+        if self.folder is None or not self._write(self.folder, key, scored):
+            memory.put(key, scored)
+
+    @staticmethod
+    def _write(folder: Path, key: str, scored: Scored) -> bool:
+        part = folder / f"{key}.{uuid.uuid4().hex}.part"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with part.open("wb") as file:
+                np.savez(file, seal=digest(key, *scored), **scored._asdict())
+            part.replace(folder / f"{key}.npz")
+        except OSError:  # a full or read-only disk must not fail a gate
+            return False
+        return True
+
+    def trim(self) -> None:
+        """Remove the entries that were used longest ago, down to the size limit."""
+        total = 0
+        for _, size, path in sorted(self._entries(), reverse=True):
+            total += max(size, _LEAST_CHARGE)
+            if total > MAX_DISK_BYTES:
+                with contextlib.suppress(OSError):
+                    os.unlink(path)
+
+    def _entries(self) -> Iterable[tuple[float, int, str]]:
+        if self.folder is None or not os.access(self.folder, os.R_OK) or not self.folder.is_dir():
+            return
+        for entry in os.scandir(self.folder):
+            if _ENTRY.fullmatch(entry.name):
+                with contextlib.suppress(OSError):  # another worker may be trimming too
+                    yield entry.stat().st_mtime, entry.stat().st_size, entry.path

@@ -1,0 +1,92 @@
+"""Running a detector or a cleaning once on the whole table, for an audit."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, mask_of
+from ..cleaning.changes import changes_of
+from ..cleaning.detection import detect, is_detector, title_of
+from ..cleaning.pairing import Cleaning
+from ..cleaning.plan import plan_of, run_steps, steps_of
+from ..cleaning.protocols import LabelDetector
+from ..cleaning.schema import SchemaViolations, Violation
+from ..cleaning.table import Table
+from ..data.dataset import Dataset
+from ..errors import UsageError, listing
+from ..models.problem import INNER_FOLDS
+from ..settings import Settings
+from .splits import deal, sampled_rows
+
+
+@dataclass(frozen=True)
+class Flagged:
+    name: str
+    verb: str
+    among: Array
+    """The positions of the rows that are counted."""
+    rows: Array
+    columns: dict[Hashable, Array]
+    notes: list[str]
+    of_labels: bool = False
+    violations: list[Violation] = field(default_factory=list)
+    blind: str | None = None
+    """Why the flags may be incomplete."""
+
+    @property
+    def faults(self) -> list[Violation]:
+        return [each for each in self.violations if each.rows is None]
+
+
+def flag(data: Dataset, subject: Any, settings: Settings) -> Flagged:
+    if not is_detector(subject) and not steps_of(subject):
+        raise UsageError("audit needs a detector, such as MissingValues(), or a cleaning.")
+    among = sampled_rows(data, settings)
+    table = Table.of(data, settings.seed, scoring=False)
+    table = replace(table, training=mask_of(among, len(data)))
+    parts = [subject] if is_detector(subject) else steps_of(subject)
+    detectors = [part.detector if isinstance(part, Cleaning) else part for part in parts]
+    if any(isinstance(detector, LabelDetector) for detector in detectors):
+        table.folds[among] = deal(data, among, np.random.default_rng(settings.seed)) % INNER_FOLDS
+    return (_detected if is_detector(subject) else _changed)(subject, table, among)
+
+
+def _detected(detector: Any, table: Table, among: Array) -> Flagged:
+    if isinstance(detector, SchemaViolations):  # a schema holds for rows without a label too
+        among = np.arange(len(table))
+    detection, counted = detect(detector, table), mask_of(among, len(table))
+    flagged = Flagged(
+        title_of(detector),
+        "flagged",
+        among,
+        detection.rows & counted,
+        {name: flags.to_numpy() & counted for name, flags in detection.cells.items()},
+        detection.notes,
+        isinstance(detector, LabelDetector),
+        detection.violations,
+    )
+    faults = "; ".join(f"{listing(each.columns)}: {each.check}" for each in flagged.faults)
+    return replace(flagged, blind=f"the table breaks the schema ({faults})" if faults else None)
+
+
+def _changed(cleaning: Any, table: Table, among: Array) -> Flagged:
+    plan = plan_of(cleaning, table)
+    cleaned = run_steps(plan.per_split, plan.start)
+    changes = changes_of(cleaned, among, among)
+    touched = dict(changes.cells)
+    for name, rows in (table.data.label, changes.relabelled), ("(dropped rows)", changes.dropped):
+        if len(rows):
+            touched[name] = rows
+    columns = {name: mask_of(rows, len(table)) for name, rows in touched.items()}
+    rows = mask_of(np.concatenate([among[:0], *touched.values()]), len(table))
+    blind = None
+    if changes.added_columns and changes.removed_columns:
+        blind = (
+            f"it replaces {listing(changes.removed_columns, 3)} with other columns, whose cells "
+            "cannot be compared; audit the steps before the encoding"
+        )
+    return Flagged(
+        plan.name, "changed or dropped", among, rows, columns, list(cleaned.notes), blind=blind
+    )

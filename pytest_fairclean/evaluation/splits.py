@@ -1,0 +1,104 @@
+"""The splits that both sides share. A person's rows always stay together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, mask_of
+from ..data.dataset import Dataset
+from ..errors import DataError
+from ..models.problem import INNER_FOLDS
+from ..settings import Settings
+
+TEST, UNUSED = -1, -2
+
+
+@dataclass(frozen=True)
+class Split:
+    repeat: int
+    fold: int
+    seed: int
+    roles: Array
+    """For each source row: its inner fold if it is a training row, else TEST or UNUSED."""
+
+    @property
+    def train(self) -> Array:
+        return np.flatnonzero(self.roles >= 0)
+
+    @property
+    def test(self) -> Array:
+        return np.flatnonzero(self.roles == TEST)
+
+
+def sampled_rows(data: Dataset, settings: Settings) -> Array:
+    """The labelled rows, or those of as many random people as fit in `max_rows`."""
+    if settings.max_rows is None or len(data.rows) <= settings.max_rows:
+        return data.rows
+    units = data.units[data.rows]
+    people = np.random.default_rng(settings.seed).permutation(np.unique(units))
+    chosen = people[np.cumsum(np.bincount(units)[people]) <= settings.max_rows]
+    return data.rows[mask_of(chosen, len(data))[units]]
+
+
+def make_splits(data: Dataset, rows: Array, settings: Settings) -> list[Split]:
+    _require_both_outcomes(data, rows, settings.folds)
+    if data.times is not None:
+        return _in_time_order(data, data.times, rows, settings)
+    splits = []
+    for repeat in range(settings.repeats):
+        rng = np.random.default_rng([settings.seed, repeat])
+        rank = deal(data, rows, rng)
+        outer, turn = rank % settings.folds, rank // settings.folds
+        for fold in range(settings.folds):
+            roles = np.full(len(data), UNUSED, dtype=np.int8)
+            # Each training person's place once the test fold is taken out of the deal.
+            inner = (rank - turn - (outer > fold)) % INNER_FOLDS
+            roles[rows] = np.where(outer == fold, TEST, inner)
+            splits.append(Split(repeat, fold, int(rng.integers(2**31)), roles))
+    return splits
+
+
+def deal(data: Dataset, rows: Array, rng: np.random.Generator) -> Array:
+    """A number for each row's person, such that dealing by it gives stratified, even folds."""
+    units = data.units[rows]
+    sizes = np.bincount(units, minlength=len(data))
+    favorable = np.bincount(units, data.labels[rows], minlength=len(data))
+    people = rng.permutation(np.flatnonzero(sizes))
+    strata = sizes[people] + (sizes.max() + 1) * np.round(4 * favorable[people] / sizes[people])
+    rank = np.zeros(len(data), dtype=np.int64)
+    rank[people[np.argsort(strata, kind="stable")]] = np.arange(len(people))
+    return rank[units]
+
+
+def _in_time_order(data: Dataset, times: Array, rows: Array, settings: Settings) -> list[Split]:
+    """Each period after the first is tested by a model of all that came before it."""
+    moments = np.sort(times[rows])
+    cuts = moments[len(rows) * np.arange(1, settings.folds + 1) // (settings.folds + 1)]
+    cuts = np.unique(np.append(cuts, moments[-1]) if cuts[-1] == moments[0] else cuts)
+    period = np.searchsorted(cuts[cuts > moments[0]], times[rows], side="right")
+    if not period.any():
+        raise DataError("time= needs a past and a future, but its column has only one value.")
+    rng, splits = np.random.default_rng(settings.seed), []
+    for fold in range(period.max()):
+        test, past = rows[period == fold + 1], rows[period <= fold]
+        train = past[~np.isin(data.units[past], data.units[test])]
+        if len(np.unique(data.labels[train])) < 2:
+            raise DataError(
+                f"With time=, period {fold + 2} has {len(train):,} earlier rows of other people "
+                "to learn from, which lack an outcome. Lower folds=, or leave out entity= "
+                "if the model decides again on people whom it has seen."
+            )
+        roles = np.full(len(data), UNUSED, dtype=np.int8)
+        roles[train], roles[test] = deal(data, train, rng) % INNER_FOLDS, TEST
+        splits.append(Split(0, fold, int(rng.integers(2**31)), roles))
+    return splits
+
+
+def _require_both_outcomes(data: Dataset, rows: Array, folds: int) -> None:
+    for outcome, name in (True, "favorable"), (False, "unfavorable"):
+        people = np.count_nonzero(np.bincount(data.units[rows[data.labels[rows] == outcome]]))
+        if people < folds:
+            raise DataError(
+                f"{data.label!r} is {name} for {people} distinct people, too few for folds={folds}. "
+                "Check favorable=, or bring more rows."
+            )

@@ -1,0 +1,159 @@
+"""L2-regularised logistic regression, with C tuned by cross-validation.
+
+It minimises the objective of scikit-learn's LogisticRegression. All inner folds are solved in one
+pass over the data, each C starts from the last, and the Hessian makes the problem nearly round.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, optimize
+from scipy.special import expit
+
+from ..arrays import Array
+from .encoding import Encoded
+from .problem import Problem
+
+GRID = (0.01, 0.1, 1.0, 10.0)
+
+# Gradients are measured in standard errors of the coefficients.
+_TUNING_TOLERANCE, _FINAL_TOLERANCE = 0.05, 0.003
+_DENSE_LEVELS = 128
+_CHUNK = 4096
+
+
+@dataclass(frozen=True)
+class Fitted:
+    c: float
+    coefficients: Array
+    """The intercept first."""
+
+    def __call__(self, features: Encoded) -> Array:
+        intercept, on_numbers, on_rest = np.split(
+            self.coefficients, [1, 1 + features.numbers.shape[1]]
+        )
+        return expit(intercept + features.numbers @ on_numbers + features.rest() @ on_rest)
+
+
+def fit(problem: Problem[Encoded]) -> Fitted:
+    design = _Design(problem)
+    c, start, _ = _tune(design, problem)
+    (final,) = design.solve(start[None], problem.row_weights[None], c, _FINAL_TOLERANCE)
+    return Fitted(c, final[np.argsort(design.order)])
+
+
+def out_of_fold(problem: Problem[Encoded]) -> Array:
+    """Each training row's probability, from the model that did not see its inner fold."""
+    return _tune(_Design(problem), problem)[2]
+
+
+def _tune(design: "_Design", problem: Problem[Encoded]) -> tuple[float, Array, Array]:
+    folds = problem.inner_folds
+    weights = problem.row_weights * np.array([problem.folds != fold for fold in folds or [-2]])
+    rows = np.arange(problem.n_train)
+    held_out = np.flatnonzero(np.isin(problem.folds, folds))
+    own_model = np.searchsorted(folds, problem.folds).clip(max=len(weights) - 1)
+    start = design.solve(np.zeros((1, design.width)), weights[:1], GRID[0], 1.0)
+    coefficients = start.repeat(len(weights), axis=0)
+    tried = []
+    for c in GRID:
+        coefficients = design.solve(coefficients, weights, c, _TUNING_TOLERANCE)
+        scores = expit(design.margins(coefficients)[own_model, rows])
+        loss = problem.losses(held_out, scores[held_out]).sum()
+        tried.append((loss, c, coefficients.mean(axis=0), scores))
+    return min(tried, key=lambda attempt: attempt[0])[1:]
+
+
+class _Design:
+    """The intercept, numbers and common levels as a dense head; rare levels as a sparse tail."""
+
+    def __init__(self, problem: Problem[Encoded]) -> None:
+        features, n = problem.features, problem.n_train
+        rest, self.width = features.rest(), features.width + 1
+        self.order, self.tail = np.arange(self.width), None
+        if rest.shape[1] > _DENSE_LEVELS:
+            counts = np.bincount(rest.indices, minlength=rest.shape[1])
+            by_count = np.argsort(-counts, kind="stable")
+            common = min(_DENSE_LEVELS, int((counts >= n / 100).sum()))
+            self.order[-len(by_count) :] = self.width - len(by_count) + by_count
+            rest, self.tail = rest[:, by_count[:common]], rest[:, by_count[common:]]
+        ones = np.ones((n, 1), dtype=np.float32)
+        self.head = np.ascontiguousarray(np.hstack([ones, features.numbers, rest.toarray()]))
+        self.cut = self.head.shape[1]
+        self.labels = problem.labels.astype(np.float32)
+        # Chunks stay in the processor's cache between the two products of a gradient.
+        self.chunks = [slice(start, start + _CHUNK) for start in range(0, n, _CHUNK)]
+
+    def margins(self, coefficients: Array) -> Array:
+        coefficients = coefficients.astype(np.float32)
+        margins = coefficients[:, : self.cut] @ self.head.T
+        if self.tail is not None:
+            margins += (self.tail @ coefficients[:, self.cut :].T).T
+        return margins
+
+    def solve(self, start: Array, weights: Array, c: float, tolerance: float) -> Array:
+        """One model for each row of `weights`."""
+        weights = weights.astype(np.float32)
+        penalty = np.append(0, np.full(self.width - 1, 1 / c))
+        for _ in range(50):
+            start, done = self._descend(start, weights, penalty, tolerance)
+            if done:
+                break
+        return start
+
+    def _descend(
+        self, start: Array, weights: Array, penalty: Array, tolerance: float
+    ) -> tuple[Array, bool]:
+        """A few L-BFGS steps, in coordinates where the Hessian at `start` is the identity."""
+        whiten, scale = self._whitening(start.mean(axis=0), weights.mean(axis=0), penalty)
+
+        def transform(vectors: Array, matrix: Array) -> Array:
+            return np.hstack([vectors[:, : self.cut] @ matrix, vectors[:, self.cut :] * scale])
+
+        def objective(flat: Array) -> tuple[float, Array]:
+            coefficients = start + transform(flat.reshape(start.shape), whiten)
+            loss, gradient = self._loss(coefficients, weights)
+            loss += (penalty * coefficients**2).sum() / 2
+            return loss, transform(gradient + penalty * coefficients, whiten.T).ravel()
+
+        options = {"gtol": tolerance, "ftol": 1e-10, "maxiter": 12 if self.tail is None else 40}
+        found = optimize.minimize(
+            objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
+        )
+        return start + transform(found.x.reshape(start.shape), whiten), found.status != 1
+
+    def _whitening(self, at: Array, weights: Array, penalty: Array) -> tuple[Array, Array]:
+        chance = expit(self.margins(at[None])[0])
+        curvature = weights * np.maximum(chance * (1 - chance), 1e-6)
+        hessian = np.diag(penalty[: self.cut])
+        for rows in self.chunks:
+            scaled = self.head[rows] * np.sqrt(curvature[rows, None])
+            hessian += scaled.T @ scaled
+        # One-hot columns are collinear, and rounding must not make the matrix indefinite.
+        hessian[np.diag_indices(self.cut)] *= 1 + 1e-5
+        whiten, _ = linalg.lapack.dtrtri(np.linalg.cholesky(hessian), lower=True)
+        diagonal = penalty[self.cut :]
+        if self.tail is not None:
+            diagonal = diagonal + curvature @ self.tail.power(2)
+        return whiten, diagonal**-0.5
+
+    def _loss(self, coefficients: Array, weights: Array) -> tuple[float, Array]:
+        loss, gradient = 0.0, np.zeros_like(coefficients)
+        coefficients = coefficients.astype(np.float32)
+        on_head = np.ascontiguousarray(coefficients[:, : self.cut].T)
+        if self.tail is not None:
+            from_tail = (self.tail @ coefficients[:, self.cut :].T).T
+        residuals = np.empty_like(weights)
+        for rows in self.chunks:
+            margins = np.ascontiguousarray((self.head[rows] @ on_head).T)
+            if self.tail is not None:
+                margins += from_tail[:, rows]
+            labels, weight = self.labels[rows], weights[:, rows]
+            likelier = 1 / (1 + np.exp(-np.minimum(np.abs(margins), 30)))
+            losses = np.maximum(margins, 0) - margins * labels - np.log(likelier)
+            loss += (losses * weight).sum(dtype=np.float64)
+            residuals[:, rows] = (np.copysign(likelier - 0.5, margins) + (0.5 - labels)) * weight
+            gradient[:, : self.cut] += residuals[:, rows] @ self.head[rows]
+        if self.tail is not None:
+            gradient[:, self.cut :] = residuals @ self.tail
+        return loss, gradient

@@ -1,0 +1,55 @@
+"""Flags and ini keys."""
+
+from typing import Any
+
+import pytest
+
+from ..errors import FaircleanError, unknown
+from ..settings import Settings
+
+_INI_KEYS: dict[str, tuple[type, str]] = {
+    "model": (str, "log-reg (default), knn or xgboost"),
+    "folds": (int, "folds of each repeat (default 5)"),
+    "repeats": (int, "repeats of the cross-validation (default 4)"),
+    "seed": (int, "seed of all randomness (default 0)"),
+    "alpha": (float, "significance level (default 0.05)"),
+    "threshold": (float, "probability from which a decision is favorable (default 0.5)"),
+    "selection_rate": (float, "share of people who get the favorable decision"),
+    "class_weight": (str, "'balanced', to weigh both outcomes alike in training"),
+    "dropped": (str, "what becomes of dropped test rows: score, baseline or deny"),
+    "max_rows": (int, "use a sample of at most this many rows"),
+    "min_group_size": (int, "list smaller groups without judging them"),
+    "n_jobs": (int, "fits to run at once (default: all cores)"),
+    "cache_dir": (str, "folder of stored fits (default: inside pytest's cache)"),
+}
+_FLAGS = ("seed", "n_jobs", "model", "max_rows")
+
+
+def add_options(parser: pytest.Parser) -> None:
+    group = parser.getgroup("fairclean", "fairness of data cleaning")
+    for name, (kind, text) in _INI_KEYS.items():
+        ini_type: Any = "string" if kind is str else kind.__name__
+        parser.addini(f"fairclean_{name}", text, type=ini_type, default=None)
+        if name in _FLAGS:
+            flag = f"--fairclean-{name.replace('_', '-')}"
+            group.addoption(flag, type=kind, metavar=name.upper(), help=text)
+
+
+def settings_of_run(config: pytest.Config) -> Settings:
+    try:
+        _refuse_misspelt_keys(config)
+        ini = {name: config.getini(f"fairclean_{name}") for name in _INI_KEYS}
+        flags = {name: config.getoption(f"fairclean_{name}") for name in _FLAGS}
+        if ini["cache_dir"]:
+            ini["cache_dir"] = config.rootpath / ini["cache_dir"]
+        given = {name: value for name, value in [*ini.items(), *flags.items()] if value is not None}
+        return Settings().overridden(given)
+    except (FaircleanError, TypeError, ValueError) as error:
+        raise pytest.UsageError(f"fairclean: {error}") from None
+
+
+def _refuse_misspelt_keys(config: pytest.Config) -> None:
+    # pytest only warns of them, and has no public way to list them.
+    for key in getattr(config, "_get_unknown_ini_keys", list)():
+        if key.startswith("fairclean"):
+            raise unknown("ini key", key, [f"fairclean_{name}" for name in _INI_KEYS])

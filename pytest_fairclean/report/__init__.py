@@ -1,0 +1,1 @@
+"""Renderings of plain-data records. Nothing here computes a statistic."""

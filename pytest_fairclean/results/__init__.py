@@ -1,0 +1,1 @@
+"""The public calls, what they return, and the assertions on it."""

@@ -1,0 +1,77 @@
+"""The settings of a call, and their validation. Standard library only: pytest loads it at start."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from numbers import Integral, Real
+from typing import Any
+
+from .errors import UsageError, unknown
+
+MODELS = ("log-reg", "knn", "xgboost")
+DROPPED = ("score", "baseline", "deny")
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: Any = "log-reg"
+    folds: int = 5
+    repeats: int = 4
+    seed: int = 0
+    alpha: float = 0.05
+    threshold: float | None = None
+    selection_rate: float | None = None
+    class_weight: str | Mapping[Any, float] | None = None
+    dropped: str | None = None
+    max_rows: int | None = None
+    min_group_size: int | None = None
+    n_jobs: int | None = None
+    cache_dir: str | os.PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        for name, least in ("folds", 2), ("repeats", 1), ("seed", 0):
+            require_whole(name, getattr(self, name), least)
+        for name, least in ("max_rows", 1), ("min_group_size", 0), ("n_jobs", -1):
+            if getattr(self, name) is not None:
+                require_whole(name, getattr(self, name), least)
+        if self.n_jobs == 0:
+            raise UsageError("n_jobs must be 1 or more, or -1 for all cores.")
+        if self.seed >= 2**32:
+            raise UsageError(f"seed must be below 2**32, not {self.seed}.")
+        require_share("alpha", self.alpha, below=0.5)
+        for name in "threshold", "selection_rate":
+            if getattr(self, name) is not None:
+                require_share(name, getattr(self, name))
+        if self.threshold is not None and self.selection_rate is not None:
+            raise UsageError("Give threshold or selection_rate, not both.")
+        if isinstance(self.model, str) and self.model not in MODELS:
+            raise unknown("model", self.model, MODELS)
+        if self.dropped is not None and self.dropped not in DROPPED:
+            raise unknown("value of dropped", self.dropped, DROPPED)
+        if not isinstance(self.class_weight, Mapping | None) and self.class_weight != "balanced":
+            raise unknown("class_weight", self.class_weight, ["balanced"])
+
+    def overridden(self, changes: Mapping[str, Any]) -> Settings:
+        names = [field.name for field in fields(self)]
+        for name in changes:
+            if name not in names:
+                raise unknown("setting", name, names)
+        # The two are alternatives, so a nearer choice of one replaces a farther one of the other.
+        if "threshold" in changes or "selection_rate" in changes:
+            changes = {"threshold": None, "selection_rate": None, **changes}
+        return replace(self, **changes)
+
+
+def require_whole(name: str, value: Any, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise UsageError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def require_share(name: str, value: Any, *, zero: bool = False, below: float = 1) -> None:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and (0 < value < below or (zero and value == 0))):
+        raise UsageError(
+            f"{name} must be a number between 0 and {below}, not {value!r}. Write 2% as 0.02."
+        )

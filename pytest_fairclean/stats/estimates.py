@@ -1,0 +1,182 @@
+"""Rates by group on both sides, and how far they may be from the truth.
+
+Splits overlap, so their scores are not independent; people are. The variance is therefore taken
+over people, from each one's influence on a rate, plus the variance between repeats.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Array
+from .metrics import FN, FP, TN, TP, Rate
+
+MIN_PEOPLE = 10
+"""A rate that rests on fewer people is not reported or judged."""
+
+_UNSEEN_CHANGES = 2.3
+"""The least variance, in people. It gives the rule of three when no decision changed."""
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Predictions in long form. `labels`, `weights` and `units` are by source row."""
+
+    row: Array
+    repeat: Array
+    decisions: tuple[Array, Array]
+    scores: tuple[Array, Array]
+    labels: Array
+    weights: Array | None
+    units: Array
+
+    @cached_property
+    def repeats(self) -> int:
+        return int(self.repeat.max()) + 1
+
+    @cached_property
+    def scored(self) -> Array:
+        return np.flatnonzero(np.bincount(self.row))
+
+    @cached_property
+    def cells(self) -> list[Array]:
+        doubled = 2 * self.labels[self.row].astype(np.int8)
+        return [doubled + decisions for decisions in self.decisions]
+
+    @cached_property
+    def weight(self) -> Array | None:
+        return None if self.weights is None else self.weights[self.row]
+
+    def by_row(self, values: Array) -> Array:
+        """Weighted, and averaged over repeats, for each scored row."""
+        values = values if self.weight is None else values * self.weight
+        return np.bincount(self.row, values)[self.scored] / self.repeats
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Series are the baseline's rates, then the cleaned side's."""
+
+    values: Array
+    """By series and group. NaN where too few people stand behind a rate."""
+    covariance: Array
+    """By series, group, series and group."""
+    floor: Array
+    """By series and group."""
+    people: Array
+    """By series and group: how many stand behind each rate."""
+
+    def combine(
+        self, mix: Array, groups: Array, against: Array | None = None
+    ) -> tuple[Array, Array]:
+        """The value and standard error of a mix of series in `groups`, less that in `against`."""
+        used = np.flatnonzero(mix)
+        value = mix[used] @ self.values[used]
+        covariance = self.covariance_of(mix)
+        variance = covariance.diagonal()
+        if against is None:
+            return value[groups], np.sqrt(variance[groups])
+        variance = variance[groups] + variance[against] - 2 * covariance[groups, against]
+        return value[groups] - value[against], np.sqrt(variance.clip(min=0))
+
+    def covariance_of(self, mix: Array) -> Array:
+        covariance = np.einsum("i,igjh,j->gh", mix, self.covariance, mix)
+        floor = self.floor[np.flatnonzero(mix)].max(axis=0)
+        np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), floor))
+        return covariance
+
+
+def estimate_rates(outcomes: Outcomes, rates: Sequence[Rate], codes: Array, n: int) -> Estimates:
+    """`codes` gives each source row's group below `n`, or -1."""
+    codes = np.where(codes < 0, n, codes.astype(np.intp))
+    slot = 4 * (outcomes.repeat * (n + 1) + codes[outcomes.row])
+    shape = (outcomes.repeats, n + 1, 4)
+    people_per_row, typical_weight = _people(outcomes, codes, n)
+    by_repeat, influences, floors, people = [], [], [], []
+    for cells in outcomes.cells:
+        key = slot + cells
+        counts = np.bincount(key, minlength=np.prod(shape)).reshape(shape).astype(float)
+        totals = counts
+        if outcomes.weight is not None:
+            totals = np.bincount(key, outcomes.weight, minlength=counts.size).reshape(shape)
+        for rate in rates:
+            gradient = np.nan_to_num(rate.gradient(totals))
+            by_repeat.append(rate.of(totals)[:, :n])
+            influences.append(outcomes.by_row(gradient.ravel()[key]))
+            slope = gradient.mean(axis=0)[:n]
+            flip = np.abs(slope[:, [TP, FP]] - slope[:, [FN, TN]]).max(axis=1)
+            floors.append(_UNSEEN_CHANGES * (flip * typical_weight) ** 2)
+            people.append(counts[:, :n, rate.cells].sum(axis=2).mean(axis=0) * people_per_row)
+    return _assemble(outcomes, codes, *map(np.array, (by_repeat, influences, floors, people)))
+
+
+def estimate_auc(outcomes: Outcomes) -> Estimates:
+    """ROC AUC, with each row's influence from its share of rightly ordered pairs (DeLong)."""
+    labels = outcomes.labels[outcomes.row]
+    weight = np.ones(len(labels)) if outcomes.weight is None else outcomes.weight
+    by_repeat, influence = np.empty((2, outcomes.repeats, 1)), np.empty((2, len(labels)))
+    for side, scores in enumerate(outcomes.scores):
+        for repeat in range(outcomes.repeats):
+            at = np.flatnonzero(outcomes.repeat == repeat)
+            by_repeat[side, repeat], influence[side, at] = _auc(scores[at], labels[at], weight[at])
+    codes = np.zeros(len(outcomes.labels), dtype=int)
+    people_per_row, typical_weight = _people(outcomes, codes, 1)
+    rarer = np.full((2, 1), min(labels.sum(), (~labels).sum()) / outcomes.repeats)
+    floors = _UNSEEN_CHANGES * (typical_weight / (2 * rarer.clip(min=1))) ** 2
+    influences = np.array([outcomes.by_row(each) for each in influence])
+    return _assemble(outcomes, codes, by_repeat, influences, floors, rarer * people_per_row)
+
+
+def _auc(scores: Array, labels: Array, weight: Array) -> tuple[float, Array]:
+    if labels.all() or not labels.any():
+        return np.nan, np.zeros(len(labels))
+    rank = np.unique(scores, return_inverse=True)[1]
+    good, bad = (np.bincount(rank, weight * side) for side in (labels, ~labels))
+    beats = (np.cumsum(bad) - bad / 2) / bad.sum()
+    loses_to = 1 - (np.cumsum(good) - good / 2) / good.sum()
+    auc = good @ beats / good.sum()
+    return auc, np.where(
+        labels, (beats[rank] - auc) / good.sum(), (loses_to[rank] - auc) / bad.sum()
+    )
+
+
+def _by_person(outcomes: Outcomes, codes: Array, values: Array, n: int) -> sparse.csr_array:
+    """Sums of row values (series by rows), as a matrix of people by series and group."""
+    rows = outcomes.scored
+    known = codes[rows] < n
+    rows, values = rows[known], values[:, known]
+    columns = codes[rows, None] + n * np.arange(len(values))
+    people = outcomes.units[rows].repeat(len(values))
+    shape = len(outcomes.units), n * len(values)
+    return sparse.csr_array((values.T.ravel(), (people, columns.ravel())), shape=shape)
+
+
+def _people(outcomes: Outcomes, codes: Array, n: int) -> tuple[Array, Array]:
+    """For each group: its people per row, and the weight of the person behind a typical row."""
+    rows = outcomes.scored
+    weights = np.ones(len(rows)) if outcomes.weights is None else outcomes.weights[rows]
+    people = _by_person(outcomes, codes, weights[None], n)
+    count, total, squares = (np.bincount(people.indices, people.data**p, n) for p in (0, 1, 2))
+    sizes = np.bincount(codes[rows], minlength=n)[:n]
+    return count / sizes.clip(min=1), squares / np.where(total > 0, total, 1)
+
+
+def _assemble(
+    outcomes: Outcomes,
+    codes: Array,
+    by_repeat: Array,
+    influences: Array,
+    floor: Array,
+    people: Array,
+) -> Estimates:
+    series, repeats, n = by_repeat.shape
+    by_person = _by_person(outcomes, codes, influences, n)
+    covariance = (by_person.T @ by_person).toarray()
+    if repeats > 1:
+        flat = np.nan_to_num(by_repeat).transpose(0, 2, 1).reshape(series * n, repeats)
+        covariance += np.cov(flat) / repeats
+    values = np.where(people >= MIN_PEOPLE - 1e-9, by_repeat.mean(axis=1), np.nan)
+    return Estimates(values, covariance.reshape(series, n, series, n), floor, people)

@@ -1,0 +1,105 @@
+"""Intervals for the quantities that checks are about. In each, larger is worse."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from ..arrays import Array
+from .estimates import Estimates
+
+Interval: TypeAlias = Callable[[Array], tuple[Array, Array]]
+"""From standard errors z to the low and high ends, for several checks along the last axis.
+At z = 0 both ends are the estimate."""
+
+
+def _around(value: Array, error: Array) -> Interval:
+    return lambda z: (value - z * error, value + z * error)
+
+
+def magnitude(signed: Interval) -> Interval:
+    def interval(z: Array) -> tuple[Array, Array]:
+        low, high = signed(z)
+        return np.maximum(np.maximum(low, -high), 0), np.maximum(high, -low)
+
+    return interval
+
+
+def _across(pick: np.ufunc, parts: list[Interval]) -> Interval:
+    def interval(z: Array) -> tuple[Array, Array]:
+        low, high = pick.reduce([part(z) for part in parts])
+        return low, high
+
+    return interval
+
+
+def _series(estimates: Estimates) -> tuple[Array, Array]:
+    baseline, cleaned = np.split(np.eye(len(estimates.values)), 2)
+    return baseline, cleaned
+
+
+def loss(estimates: Estimates, groups: Array, higher_is_better: bool = True) -> Interval:
+    """How much of one rate each group loses."""
+    (baseline,), (cleaned,) = _series(estimates)
+    sign = 1 if higher_is_better else -1
+    return _around(*estimates.combine(sign * (baseline - cleaned), groups))
+
+
+def gap_growth(estimates: Estimates, references: Array, groups: Array) -> Interval:
+    """The largest absolute gap after cleaning, less the largest before."""
+
+    def growth(before: Array, after: Array) -> Interval:
+        # |after| - |before| depends on their difference d and sum s alone, and bounding those two
+        # keeps the interval valid near a gap of zero, where the absolute value has its corner.
+        difference = _around(*estimates.combine(after - before, references, groups))
+        total = _around(*estimates.combine(after + before, references, groups))
+
+        def interval(z: Array) -> tuple[Array, Array]:
+            (d_low, d_high), (s_low, s_high) = difference(z), total(z)
+            return (
+                np.minimum(_worsening(d_low, s_high), _worsening(d_high, s_low)),
+                np.maximum(_worsening(d_high, s_high), _worsening(d_low, s_low)),
+            )
+
+        return interval
+
+    baseline, cleaned = _series(estimates)
+    least = [_across(np.minimum, [growth(b, c) for b in baseline]) for c in cleaned]
+    return _across(np.maximum, least)
+
+
+def _worsening(d: Array, s: Array) -> Array:
+    return np.maximum(np.minimum(d, s), np.minimum(-d, -s))
+
+
+def gap_size(estimates: Estimates, references: Array, groups: Array) -> Interval:
+    """The largest absolute gap after cleaning."""
+    gaps = [_around(*estimates.combine(mix, references, groups)) for mix in _series(estimates)[1]]
+    return _across(np.maximum, [magnitude(gap) for gap in gaps])
+
+
+def ratio_shortfall(estimates: Estimates, references: Array, groups: Array) -> Interval:
+    """One minus the lower group's rate over the higher's, after cleaning, by Fieller's method."""
+
+    def shortfall(mix: Array) -> Interval:
+        rates, covariance = estimates.values[mix.argmax()], estimates.covariance_of(mix)
+        swap = rates[references] < rates[groups]
+        lower, upper = np.where(swap, references, groups), np.where(swap, groups, references)
+        a, b = rates[lower], rates[upper]
+
+        def interval(z: Array) -> tuple[Array, Array]:
+            square = b**2 - z**2 * covariance[upper, upper]
+            middle = a * b - z**2 * covariance[lower, upper]
+            constant = a**2 - z**2 * covariance[lower, lower]
+            with np.errstate(all="ignore"):
+                root = np.sqrt((middle**2 - square * constant).clip(min=0))
+                low, high = (middle - root) / square, (middle + root) / square
+                low = np.minimum(low, 1 / high)  # either group may be the lower one
+            # With a higher rate that may be zero, the ratio may be anything.
+            return np.where(square <= 0, 0, 1 - high.clip(0, 1)), np.where(
+                square <= 0, 1, 1 - low.clip(0, 1)
+            )
+
+        return interval
+
+    return _across(np.maximum, [shortfall(mix) for mix in _series(estimates)[1]])

@@ -1,0 +1,128 @@
+"""Rates of the confusion matrix, and the metrics that are built from them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import UsageError, unknown
+
+TN, FP, FN, TP = range(4)
+"""A cell's number is 2 * label + decision."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A rate of the confusion matrix. Given as a metric, its gap between groups is checked.
+
+    `formula` gets the arrays `tp`, `fp`, `fn` and `tn` by name, as shares of a group's rows, where
+    positive means favorable: `Rate("false omission", lambda tp, fp, fn, tn: fn / (fn + tn))`.
+    """
+
+    name: str
+    formula: Callable[..., Any]
+    _: KW_ONLY
+    higher_is_better: bool = True
+
+    def __post_init__(self) -> None:
+        try:
+            value = self.of(np.arange(1.0, 9).reshape(2, 4))
+        except (TypeError, ValueError) as error:
+            raise UsageError(
+                f"The formula of {self.name!r} must take the arrays tp, fp, fn and tn: {error}"
+            ) from error
+        if value.shape != (2,) or not np.isfinite(value).all():
+            raise UsageError(
+                f"The formula of {self.name!r} must compute a rate from its arguments."
+            )
+
+    def of(self, cells: Array) -> Array:
+        """The rate for each set of four totals along the last axis; NaN where it is undefined."""
+        with np.errstate(all="ignore"):
+            tn, fp, fn, tp = np.moveaxis(cells / cells.sum(axis=-1, keepdims=True), -1, 0)
+            value = np.asarray(self.formula(tp=tp, fp=fp, fn=fn, tn=tn), dtype=float)
+        return np.where(np.isfinite(value), value, np.nan)
+
+    def gradient(self, cells: Array) -> Array:
+        """How far the rate moves for one more unit of weight in each cell."""
+        step = 1e-7 * np.maximum(cells.sum(axis=-1, keepdims=True), 1)
+        nudged = cells[..., None, :] + step[..., None] * np.eye(4)
+        return (self.of(nudged) - self.of(cells)[..., None]) / step
+
+    @property
+    def cells(self) -> Array:
+        """Which cells the rate depends on. Their rows are its evidence."""
+        return np.abs(self.gradient(np.array([7.0, 2, 3, 5]))) > 1e-6
+
+
+RECALL = Rate("recall", lambda tp, fp, fn, tn: tp / (tp + fn))
+PRECISION = Rate("precision", lambda tp, fp, fn, tn: tp / (tp + fp))
+SELECTION = Rate("selection rate", lambda tp, fp, fn, tn: tp + fp)
+FALSE_POSITIVES = Rate(
+    "false positive rate", lambda tp, fp, fn, tn: fp / (fp + tn), higher_is_better=False
+)
+ACCURACY = Rate("accuracy", lambda tp, fp, fn, tn: tp + tn)
+BALANCED = Rate("balanced accuracy", lambda tp, fp, fn, tn: (tp / (tp + fn) + tn / (tn + fp)) / 2)
+F1 = Rate("f1", lambda tp, fp, fn, tn: 2 * tp / (2 * tp + fp + fn))
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    rates: tuple[Rate, ...]
+    """A fairness metric is the largest gap among them. ROC AUC has none: it reads scores."""
+    is_overall: bool = False
+
+
+METRICS = {
+    metric.name: metric
+    for metric in [
+        Metric("equal_opportunity", (RECALL,)),
+        Metric("predictive_parity", (PRECISION,)),
+        Metric("demographic_parity", (SELECTION,)),
+        Metric("false_positive_parity", (FALSE_POSITIVES,)),
+        Metric("equalized_odds", (RECALL, FALSE_POSITIVES)),
+        Metric("accuracy_parity", (ACCURACY,)),
+        Metric("accuracy", (ACCURACY,), is_overall=True),
+        Metric("balanced_accuracy", (BALANCED,), is_overall=True),
+        Metric("f1", (F1,), is_overall=True),
+        Metric("roc_auc", (), is_overall=True),
+    ]
+}
+DEFAULT_METRICS = ("equal_opportunity", "predictive_parity", "accuracy")
+RATES = {rate.name.replace(" ", "_"): rate for each in METRICS.values() for rate in each.rates}
+
+
+def metrics_named(names: Sequence[str | Rate]) -> list[Metric]:
+    return list(dict.fromkeys(metric_named(name) for name in names or DEFAULT_METRICS))
+
+
+def metric_named(name: str | Rate) -> Metric:
+    if isinstance(name, Rate):
+        return Metric(name.name, (name,))
+    if isinstance(name, str) and name in METRICS:
+        return METRICS[name]
+    for metric in METRICS.values():
+        if isinstance(name, str) and metric.rates == (RATES.get(name),):
+            raise UsageError(f"{name!r} is a rate. The metric for its gap is {metric.name!r}.")
+    raise unknown("metric", name, METRICS)
+
+
+def fairness_metric_named(name: str | Rate) -> Metric:
+    if (metric := metric_named(name)).is_overall:
+        valid = [each.name for each in METRICS.values() if not each.is_overall]
+        raise unknown("metric of a gap between groups", name, valid)
+    return metric
+
+
+def rates_named(name: str | Rate) -> tuple[Rate, ...]:
+    """A rate, or those behind a metric."""
+    if isinstance(name, Rate):
+        return (name,)
+    choices: dict[str, tuple[Rate, ...]] = {key: (rate,) for key, rate in RATES.items()}
+    choices |= {key: metric.rates for key, metric in METRICS.items() if metric.rates}
+    if not isinstance(name, str) or name not in choices:
+        raise unknown("rate", name, choices)
+    return choices[name]

@@ -1,0 +1,85 @@
+"""From intervals to verdicts. A check passes on evidence, never for the lack of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from ..arrays import Array
+from ..errors import UsageError
+from ..settings import require_share
+from .intervals import Interval
+
+WORSE, INCONCLUSIVE, BETTER, NOT_WORSE = "worse", "inconclusive", "better", "not worse"
+UNCHANGED = "unchanged"
+
+
+@dataclass(frozen=True)
+class Limits:
+    tolerance: float
+    rule_out: float
+
+    @classmethod
+    def of(cls, tolerance: float, rule_out: float | None, margin: float = 0.03) -> "Limits":
+        require_share("tolerance", tolerance, zero=True)
+        if rule_out is None:
+            return cls(float(tolerance), round(tolerance + margin, 12))
+        require_share("rule_out", rule_out)
+        if rule_out < tolerance:
+            raise UsageError(f"rule_out ({rule_out}) cannot be below tolerance ({tolerance}).")
+        return cls(float(tolerance), float(rule_out))
+
+
+@dataclass(frozen=True)
+class Judgement:
+    estimate: float
+    low: float
+    high: float
+    p_value: float
+    verdict: str
+    growth: float
+    """About how many times the rows it would take to decide an inconclusive check."""
+
+
+def critical_value(alpha: float) -> float:
+    return -ndtri(alpha / 2)
+
+
+def judge(intervals: Sequence[Interval], limits: Limits, alpha: float) -> list[Judgement]:
+    """Judge all the checks of one assertion together."""
+    if not intervals:
+        return []
+    z = critical_value(alpha)
+    columns = [_read(interval, z, limits) for interval in intervals]
+    estimate, low, high, z_worse, z_better, z_safe = np.hstack(columns)
+    p_worse, p_better = 2 * ndtr(-z_worse), 2 * ndtr(-z_better)
+    verdicts = np.select(
+        [holm(p_worse) < alpha, ~(high < limits.rule_out), holm(p_better) < alpha],
+        [WORSE, INCONCLUSIVE, BETTER],
+        NOT_WORSE,
+    )
+    nearest = np.maximum(z_safe / z, z_worse / critical_value(alpha / max(len(low), 1)))
+    growth = np.where(nearest > 0.01, nearest, np.nan) ** -2.0
+    p_worse[np.isnan(estimate)] = np.nan
+    rows = zip(estimate, low, high, p_worse, verdicts.tolist(), growth, strict=True)
+    return [Judgement(*row) for row in rows]
+
+
+def _read(interval: Interval, z: float, limits: Limits) -> Array:
+    """The estimate, the interval, and how wide it may grow before it touches each limit."""
+    lows, highs = interval(np.array([[0], [z]]))
+    reach = np.zeros((3, lows.shape[1]))
+    for step in 32 * 0.5 ** np.arange(32):
+        low, high = interval(reach + step)
+        reach += step * np.array(
+            [low[0] > limits.tolerance, high[1] < 0, high[2] < limits.rule_out]
+        )
+    return np.vstack([lows[0], lows[1], highs[1], reach])
+
+
+def holm(p_values: Array) -> Array:
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)
