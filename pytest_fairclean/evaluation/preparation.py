@@ -67,11 +67,11 @@ class Prepared:
         if len(self.raw_rows):
             features = stack(features, rows_of(data.features, self.raw_rows))
         self.encoder = Encoder(features, self.train, cleaned.wide)
-        train, self._encoded_test = (
+        encoded, self._encoded_test = (
             self.encoder.encode(features, rows, cleaned.wide) for rows in (self.train, self.test)
         )
         self._problem: Problem[Any] = Problem(
-            train, labels, weights, cleaned.folds[self.train], split.seed
+            encoded, labels, weights, cleaned.folds[self.train], split.seed
         )
         self._rest = digest(labels, weights, self._problem.folds, self.scored, str(split.seed))
         self._task: dict[bool, Task] = {}

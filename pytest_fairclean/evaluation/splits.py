@@ -86,7 +86,7 @@ def _in_time_order(data: Dataset, times: Array, rows: Array, settings: Settings)
             raise DataError(
                 f"With time=, period {fold + 2} has {len(train):,} earlier rows of other people "
                 "to learn from, which lack an outcome. Lower folds=, or leave out entity= "
-                "if the model decides again on people whom it has seen."
+                "if the model decides again on people it has seen."
             )
         roles = np.full(len(data), UNUSED, dtype=np.int8)
         roles[train], roles[test] = deal(data, train, rng) % INNER_FOLDS, TEST

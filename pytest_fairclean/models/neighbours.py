@@ -62,10 +62,9 @@ class Points:
     @classmethod
     def of(cls, features: Encoded) -> "Points":
         levels = features.levels.T
-        by_variety = np.argsort(np.ptp(levels, axis=1), kind="stable") if levels.size else []
-        rank = (
-            np.argsort(np.lexsort(levels[by_variety])) if levels.size else np.arange(len(features))
-        )
+        rank = np.arange(len(features))
+        if levels.size:
+            rank = np.argsort(np.lexsort(levels[np.argsort(np.ptp(levels, axis=1), kind="stable")]))
         return cls(features.numbers, features.rest(), rank)
 
     def __len__(self) -> int:

@@ -96,11 +96,7 @@ class Run:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if (
-            call.excinfo
-            and report.failed
-            and call.excinfo.errisinstance((CheckFailed, FaircleanError))
-        ):
+        if call.excinfo and call.excinfo.errisinstance((CheckFailed, FaircleanError)):
             self._shorten(item, call.excinfo, report)
         if (test := item.stash.get(_TEST, None)) and test.checks:
             # Each check rides on one report only, as subtests add reports of their own.
