@@ -22,8 +22,11 @@ if TYPE_CHECKING:
     from .cleaning.repairs import DropRows as DropRows
     from .cleaning.repairs import Impute as Impute
     from .cleaning.schema import SchemaViolations as SchemaViolations
+    from .cleaning.shapley import ShapleyLabelErrors as ShapleyLabelErrors
+    from .cleaning.standard import standard_cleanings as standard_cleanings
     from .cleaning.training_only import TrainingOnly as TrainingOnly
     from .data.dataset import Dataset as Dataset
+    from .data.injection import inject_errors as inject_errors
     from .errors import CleaningError as CleaningError
     from .errors import DataError as DataError
     from .errors import FaircleanError as FaircleanError
@@ -34,6 +37,10 @@ if TYPE_CHECKING:
     from .results.audit import audit as audit
     from .results.comparison import Comparison as Comparison
     from .results.comparison import compare as compare
+    from .results.explanation import Explanation as Explanation
+    from .results.search import FairCleaningSearch as FairCleaningSearch
+    from .results.sweep import Sweep as Sweep
+    from .results.sweep import sweep as sweep
     from .stats.metrics import Rate as Rate
 
 _EXPORTS = {
@@ -45,12 +52,18 @@ _EXPORTS = {
     "cleaning.protocols": ["Detector", "LabelDetector", "Repair"],
     "cleaning.repairs": ["Clip", "DropRows", "Impute"],
     "cleaning.schema": ["SchemaViolations"],
+    "cleaning.shapley": ["ShapleyLabelErrors"],
+    "cleaning.standard": ["standard_cleanings"],
     "cleaning.training_only": ["TrainingOnly"],
     "data.dataset": ["Dataset"],
+    "data.injection": ["inject_errors"],
     "errors": ["CleaningError", "DataError", "FaircleanError", "UsageError", "WorkerError"],
     "plugin.fixture": ["Fairclean"],
     "results.audit": ["Audit", "audit"],
     "results.comparison": ["Comparison", "compare"],
+    "results.explanation": ["Explanation"],
+    "results.search": ["FairCleaningSearch"],
+    "results.sweep": ["Sweep", "sweep"],
     "stats.metrics": ["Rate"],
 }
 

@@ -22,6 +22,8 @@ class Context:
     on_check: Callable[[dict[str, Any]], None] = _ignore
     terminal: Any = None
     """Where progress bars are drawn. None is standard error."""
+    explain: bool = False
+    """Whether a failing assertion makes the extra fits that explain it."""
 
 
 _stack = [Context()]

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -8,19 +10,23 @@ import cleanlab.filter  # noqa: F401
 import pytest
 import xgboost  # noqa: F401
 
-import pytest_fairclean
+import pytest_fairclean.results.comparison  # noqa: F401
 from examples.paper.datasets import load
 from pytest_fairclean import Dataset
 from pytest_fairclean.evaluation import cache as fit_cache
 from pytest_fairclean.models import logistic
 
-PAPER_DATA = Path(os.environ.get("FAIRCLEAN_DATA", Path(__file__).parents[2] / "shared" / "data"))
+ROOT = Path(__file__).parents[1]
+PAPER_DATA = Path(os.environ.get("FAIRCLEAN_DATA", ROOT.parent / "shared" / "data"))
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _whole_package():
-    for name in pytest_fairclean.__all__:
-        getattr(pytest_fairclean, name)
+@pytest.fixture(scope="session")
+def examples_run(tmp_path_factory):
+    """The README's command for the examples, run once, and the folder of its reports."""
+    folder = tmp_path_factory.mktemp("examples")
+    reports = [f"--fairclean-report={folder}/report.{kind}" for kind in ("json", "md", "html")]
+    command = [sys.executable, "-m", "pytest", "examples", "-o", f"cache_dir={folder}/cache"]
+    return subprocess.run([*command, *reports], cwd=ROOT, capture_output=True, text=True), folder
 
 
 @pytest.fixture(scope="session")

@@ -42,6 +42,8 @@ class Plan:
 
 
 def plan_of(cleaning: Any, table: Table) -> Plan:
+    if isinstance(cleaning, Plan):
+        return cleaning
     steps = steps_of(cleaning)
     if any(isinstance(step, Cleaned) for step in steps[1:]):
         raise UsageError("Cleaned(...) replaces the whole table, so it must come first in a list.")

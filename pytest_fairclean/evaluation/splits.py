@@ -84,7 +84,7 @@ def _in_time_order(data: Dataset, times: Array, rows: Array, settings: Settings)
         train = past[~np.isin(data.units[past], data.units[test])]
         if len(np.unique(data.labels[train])) < 2:
             raise DataError(
-                f"With time=, period {fold + 2} has {len(train):,} earlier rows of other people "
+                f"With time=, period {fold + 2} has {len(train):,} earlier rows of others "
                 "to learn from, which lack an outcome. Lower folds=, or leave out entity= "
                 "if the model decides again on people it has seen."
             )
