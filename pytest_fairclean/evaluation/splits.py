@@ -31,17 +31,23 @@ class Split:
 
 
 def sampled_rows(data: Dataset, settings: Settings) -> Array:
-    """The labelled rows, or those of as many random people as fit in `max_rows`."""
-    if settings.max_rows is None or len(data.rows) <= settings.max_rows:
-        return data.rows
-    units = data.units[data.rows]
-    people = np.random.default_rng(settings.seed).permutation(np.unique(units))
-    chosen = people[np.cumsum(np.bincount(units)[people]) <= settings.max_rows]
-    return data.rows[mask_of(chosen, len(data))[units]]
+    """The labelled rows, or a sample of them that fits in `max_rows`."""
+    most = settings.max_rows or len(data)
+    return sample(data, data.rows, most, np.random.default_rng(settings.seed))
+
+
+def sample(data: Dataset, rows: Array, most: int, rng: np.random.Generator) -> Array:
+    """The rows of as many random people as fit in `most`."""
+    if len(rows) <= most:
+        return rows
+    units = data.units[rows]
+    people = rng.permutation(np.unique(units))
+    chosen = people[np.cumsum(np.bincount(units)[people]) <= most]
+    return rows[mask_of(chosen, len(data))[units]]
 
 
 def make_splits(data: Dataset, rows: Array, settings: Settings) -> list[Split]:
-    _require_both_outcomes(data, rows, settings.folds)
+    require_both_outcomes(data, rows, settings.folds)
     if data.times is not None:
         return _in_time_order(data, data.times, rows, settings)
     splits = []
@@ -94,11 +100,11 @@ def _in_time_order(data: Dataset, times: Array, rows: Array, settings: Settings)
     return splits
 
 
-def _require_both_outcomes(data: Dataset, rows: Array, folds: int) -> None:
+def require_both_outcomes(data: Dataset, rows: Array, folds: int) -> None:
     for outcome, name in (True, "favorable"), (False, "unfavorable"):
         people = np.count_nonzero(np.bincount(data.units[rows[data.labels[rows] == outcome]]))
         if people < folds:
             raise DataError(
-                f"{data.label!r} is {name} for {people} distinct people, too few for folds={folds}. "
+                f"{data.label!r} is {name} for {people} people, too few for folds={folds}. "
                 "Check favorable=, or bring more rows."
             )
