@@ -12,6 +12,7 @@ from .errors import UsageError, unknown
 
 MODELS = ("log-reg", "knn", "xgboost")
 DROPPED = ("score", "baseline", "deny")
+PROTOCOLS = ("default", "paper")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Settings:
     min_group_size: int | None = None
     n_jobs: int | None = None
     cache_dir: str | os.PathLike[str] | None = None
+    undersample: bool = False
+    protocol: str = "default"
+    n_splits: int | None = None
+    n_seeds: int | None = None
+    """With `n_splits`, what the paper's protocol has in place of `folds` and `repeats`."""
 
     def __post_init__(self) -> None:
         for name, least in ("folds", 2), ("repeats", 1), ("seed", 0):
@@ -36,6 +42,7 @@ class Settings:
         for name, least in ("max_rows", 1), ("min_group_size", 0), ("n_jobs", -1):
             if getattr(self, name) is not None:
                 require_whole(name, getattr(self, name), least)
+        self._check_protocol()
         if self.n_jobs == 0:
             raise UsageError("n_jobs must be 1 or more, or -1 for all cores.")
         if self.seed >= 2**32:
@@ -52,6 +59,17 @@ class Settings:
             raise unknown("value of dropped", self.dropped, DROPPED)
         if not isinstance(self.class_weight, Mapping | None) and self.class_weight != "balanced":
             raise unknown("class_weight", self.class_weight, ["balanced"])
+
+    def _check_protocol(self) -> None:
+        if self.protocol not in PROTOCOLS:
+            raise unknown("protocol", self.protocol, PROTOCOLS)
+        if not isinstance(self.undersample, bool):
+            raise UsageError(f"undersample must be True or False, not {self.undersample!r}.")
+        for name, least in ("n_splits", 2), ("n_seeds", 1):
+            if getattr(self, name) is not None:
+                require_whole(name, getattr(self, name), least)
+                if self.protocol != "paper":
+                    raise UsageError(f"{name} is for protocol='paper'. Set folds= and repeats=.")
 
     def overridden(self, changes: Mapping[str, Any]) -> Settings:
         names = [field.name for field in fields(self)]

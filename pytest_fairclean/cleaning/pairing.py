@@ -50,11 +50,27 @@ class Cleaning:
 
     @property
     def name(self) -> str:
+        return f"{title_of(self.detector)} -> {self.repair_name}"
+
+    @property
+    def __name__(self) -> str:
+        """What pytest takes as the id of a parameter."""
+        return self.name
+
+    @property
+    def is_thread_safe(self) -> bool:
+        return all(
+            is_ours(part) and not isinstance(part, SchemaViolations | ModelImpute)
+            for part in (self.detector, self.repair)
+        )
+
+    @property
+    def repair_name(self) -> str:
         repair = title_of(self.repair)
         flags_categories = isinstance(self.detector, MissingValues | SchemaViolations)
         if isinstance(self.repair, Impute) and is_ours(self.detector) and not flags_categories:
             repair = repair.replace(f"/{self.repair.categorical}", "")
-        return f"{title_of(self.detector)} -> {repair}"
+        return repair
 
     def __str__(self) -> str:
         return self.name

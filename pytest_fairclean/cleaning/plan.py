@@ -11,10 +11,9 @@ from ..errors import CleaningError, UsageError
 from ..models.estimators import name_of
 from .detection import is_detector, is_ours
 from .functions import Cleaned, FunctionStep
-from .imputers import ModelImpute, is_model_imputer
+from .imputers import is_model_imputer
 from .missing import MissingValues
 from .pairing import Cleaning
-from .schema import SchemaViolations
 from .table import Step, Table
 from .training_only import TrainingOnly
 from .transformers import TransformerStep
@@ -31,14 +30,7 @@ class Plan:
     @property
     def runs_own_code(self) -> bool:
         """Whether its splits run code that may not be safe in threads."""
-        return not all(
-            isinstance(step, Cleaning)
-            and is_ours(step.detector)
-            and is_ours(step.repair)
-            and not isinstance(step.detector, SchemaViolations)
-            and not isinstance(step.repair, ModelImpute)
-            for step in self.per_split
-        )
+        return not all(getattr(step, "is_thread_safe", False) for step in self.per_split)
 
 
 def plan_of(cleaning: Any, table: Table) -> Plan:

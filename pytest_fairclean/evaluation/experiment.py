@@ -16,6 +16,7 @@ from ..errors import UsageError
 from ..models.choice import BuiltInModel, model_of
 from ..models.model import Model, Scored
 from ..settings import Settings
+from . import paper
 from .cache import Cache, digest
 from .decisions import decide
 from .parallel import run_all
@@ -39,45 +40,51 @@ def evaluate(
     models: Sequence[Any],
     settings: Settings,
 ) -> list[Trial]:
-    """One trial for each cleaning and model, all against one baseline on the same splits."""
+    """One trial for each cleaning and model, against a shared baseline on the same splits."""
     require_dataset(data)
-    rows = sampled_rows(data, settings)
-    fitters = [model_of(replace(settings, model=model), len(rows)) for model in models]
+    is_paper = settings.protocol == "paper"
+    most = min(len(data.rows), settings.max_rows or (paper.ROWS if is_paper else len(data)))
+    fitters = [model_of(replace(settings, model=model), most) for model in models]
     if isinstance(settings.class_weight, Mapping):
         outcome_weights(data, settings.class_weight)
-    splits = make_splits(data, rows, settings)
     source = Table.of(data, settings.seed)
-    plans = [plan_of(cleaning, source) for cleaning in (baseline, *cleanings)]
+    designs = list(_designs(source, cleanings, baseline, settings))
+    plans = [plan_of(cleaning, source) for cleaning in cleanings]
     folder = settings.cache_dir
     cache = Cache(None if folder is None else Path(folder).expanduser().absolute())
-    experiment = Experiment(plans, fitters, settings, cache)
-    try:
-        by_split = run_all(
-            experiment,
-            splits,
-            n_jobs=settings.n_jobs,
-            thread_safe=experiment.is_thread_safe,
-            title=plans[1].name if len(cleanings) == 1 else f"{len(cleanings)} cleanings",
+    trials = {}
+    for members, reference, draws in designs:
+        experiment = Experiment([reference, *(plans[i] for i in members)], fitters, settings, cache)
+        before, *sides = experiment.run(draws)
+        splits = [split for draw in draws for split in draw]
+        for i, side in zip(members, sides, strict=True):
+            for m, model in enumerate(models):
+                own, family = replace(settings, model=model), len(members) if is_paper else 1
+                trials[i, m] = Trial(data, own, fitters[m].name, splits, before[m], side[m], family)
+    return [trials[key] for key in sorted(trials)]
+
+
+def _designs(
+    source: Table, cleanings: Sequence[Any], baseline: Any, settings: Settings
+) -> Iterator[tuple[Sequence[int], Plan, list[list[Split]]]]:
+    """Which cleanings share which baseline and splits."""
+    data = source.data
+    if settings.protocol != "paper":
+        splits = make_splits(data, sampled_rows(data, settings), settings)
+        yield range(len(cleanings)), plan_of(baseline, source), [[split] for split in splits]
+        return
+    for error, members in paper.families(cleanings).items():
+        rows, reference = (
+            paper.setting_for(error, source)
+            if baseline is None
+            else (data.rows, plan_of(baseline, source))
         )
-    finally:
-        cache.trim()
-    sides = [
-        [
-            Predictions.gather(plan, [result[p][m] for result in by_split])
-            for m in range(len(models))
-        ]
-        for p, plan in enumerate(plans)
-    ]
-    return [
-        Trial(data, replace(settings, model=model), fitters[m].name, splits, sides[0][m], side[m])
-        for side in sides[1:]
-        for m, model in enumerate(models)
-    ]
+        yield members, reference, paper.paper_splits(data, rows, settings)
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """The work of one split. The first plan is the baseline."""
+    """The first plan is the baseline. A draw is one split under one or more seeds."""
 
     plans: Sequence[Plan]
     models: Sequence[Model]
@@ -89,40 +96,67 @@ class Experiment:
         built_in = all(isinstance(model, BuiltInModel) for model in self.models)
         return built_in and not any(plan.runs_own_code for plan in self.plans)
 
+    def run(self, draws: Sequence[Sequence[Split]]) -> list[list[Predictions]]:
+        """The predictions, by plan and model."""
+        plans = self.plans
+        try:
+            results = run_all(
+                self._on_draw,
+                draws,
+                n_jobs=self.settings.n_jobs,
+                thread_safe=self.is_thread_safe,
+                title=plans[1].name if len(plans) == 2 else f"{len(plans) - 1} cleanings",
+            )
+        finally:
+            self.cache.trim()
+        return [
+            [
+                Predictions.gather(plan, [fits[m] for result in results for fits in result[p]])
+                for m in range(len(self.models))
+            ]
+            for p, plan in enumerate(plans)
+        ]
+
     def __call__(self, split: Split) -> list[list[Fit]]:
-        """The fits, by plan and model."""
+        """The fits on one split, by plan and model."""
+        return [fits for (fits,) in self._on_draw([split])]
+
+    def _on_draw(self, draw: Sequence[Split]) -> list[list[list[Fit]]]:
+        """The fits, by plan, seed and model. Each cleaning runs once for all the seeds."""
         done: dict[tuple[int, str], Scored] = {}
-        fits: list[list[Fit]] = []
-        sides = self._prepare(split)
+        fits: list[list[list[Fit]]] = [[] for _ in self.plans]
+        sides = self._prepare(draw)
         # A comparison's cleaning is checked before any fit. A sweep holds one table at a time.
-        for prepared, changes in list(sides) if len(self.plans) == 2 else sides:
+        for p, s, prepared, changes in list(sides) if len(self.plans) == 2 else sides:
             side = []
             for m, model in enumerate(self.models):
                 task = prepared.task(model.takes_frame)
                 if (m, task.key) not in done:
                     done[m, task.key] = self._score(model, task, len(prepared.test))
-                baseline = fits[0][m] if fits and self.settings.dropped == "baseline" else None
-                decided = self._decide(prepared, done[m, task.key], split, baseline)
+                baseline = fits[0][s][m] if p and self.settings.dropped == "baseline" else None
+                decided = self._decide(prepared, done[m, task.key], draw[s], baseline)
                 side.append(
                     Fit(*decided, ~prepared.scored, task.key, changes, prepared.table.notes)
                 )
-            fits.append(side)
+            fits[p].append(side)
         return fits
 
-    def _prepare(self, split: Split) -> Iterator[tuple[Prepared, Changes | None]]:
+    def _prepare(
+        self, draw: Sequence[Split]
+    ) -> Iterator[tuple[int, int, Prepared, Changes | None]]:
         starts: dict[Table, Table] = {}
         for p, plan in enumerate(self.plans):
             if plan.start not in starts:
-                starts[plan.start] = on_split(plan.start, split)
+                starts[plan.start] = on_split(plan.start, draw[0])
             cleaned = run_steps(plan.per_split, starts[plan.start])
             settings = self.settings
             if p == 0 and settings.dropped == "baseline":  # it has no other decision to keep
                 settings = replace(settings, dropped="score")
-            # One repeat tests every row once, which is enough to say what was changed.
-            changes = (
-                changes_of(cleaned, split.train, split.test) if p and not split.repeat else None
-            )
-            yield Prepared(plan.name, cleaned, split, settings), changes
+            for s, split in enumerate(draw):
+                # One repeat tests every row once, which is enough to say what was changed.
+                measured = p and not split.repeat
+                changes = changes_of(cleaned, split.train, split.test) if measured else None
+                yield p, s, Prepared(plan.name, cleaned, split, settings), changes
 
     def _score(self, model: Model, task: Task, count: int) -> Scored:
         problem = task.problem

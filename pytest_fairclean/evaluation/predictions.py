@@ -60,6 +60,8 @@ class Trial:
     splits: Sequence[Split]
     baseline: Predictions
     cleaned: Predictions
+    family: int = 1
+    """Under the paper's protocol, how many cleanings its tests are corrected for."""
 
     @property
     def unchanged(self) -> bool:

@@ -45,6 +45,8 @@ class Prepared:
         self.train = train[np.argsort(cleaned.rows[train], kind="stable")]
         if not len(self.train):
             raise CleaningError(f"{name} leaves no training rows.")
+        if settings.undersample:
+            self.train = _undersampled(cleaned, self.train, split.seed)
 
         test, survivors = split.test, np.flatnonzero(~cleaned.training)
         place = positions_in(cleaned.rows[survivors], test, len(data))
@@ -70,9 +72,8 @@ class Prepared:
         encoded, self._encoded_test = (
             self.encoder.encode(features, rows, cleaned.wide) for rows in (self.train, self.test)
         )
-        self._problem: Problem[Any] = Problem(
-            encoded, labels, weights, cleaned.folds[self.train], split.seed
-        )
+        folds = np.where(rows < 0, -1, split.roles[rows])
+        self._problem: Problem[Any] = Problem(encoded, labels, weights, folds, split.seed)
         self._rest = digest(labels, weights, self._problem.folds, self.scored, str(split.seed))
         self._task: dict[bool, Task] = {}
 
@@ -126,6 +127,16 @@ class Prepared:
                 "dropped='baseline'."
             )
         return settings.dropped in (None, "score")
+
+
+def _undersampled(table: Table, train: Array, seed: int) -> Array:
+    """As many rows of each outcome as the rarer has. A row draws the same lot on every side."""
+    lots = np.random.default_rng(seed).random(len(table.data) + len(train))
+    rows = table.rows[train]
+    order = np.argsort(lots[np.where(rows < 0, len(table.data) + np.arange(len(rows)), rows)])
+    by_outcome = [order[table.labels[train[order]] == outcome] for outcome in (False, True)]
+    count = min(map(len, by_outcome)) or len(train)
+    return train[np.sort(np.concatenate([each[:count] for each in by_outcome]))]
 
 
 def _parts(features: Any) -> Sequence[str | Array]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 import pytest_fairclean as library
 
 if TYPE_CHECKING:
-    from .. import Audit, Comparison, Dataset
+    from .. import Audit, Comparison, Dataset, Sweep
 
 
 class Fairclean:
@@ -24,6 +25,18 @@ class Fairclean:
     def audit(self, data: Dataset, detector: Any, **settings: Any) -> Audit:
         """Count, by group, the rows that a detector flags or that a cleaning changes or drops."""
         return library.audit(data, detector, **settings)
+
+    def sweep(
+        self,
+        data: Dataset,
+        cleanings: Iterable[Any],
+        *,
+        models: Any = None,
+        baseline: Any = None,
+        **settings: Any,
+    ) -> Sweep:
+        """Compare every cleaning, under every model, with one shared baseline."""
+        return library.sweep(data, cleanings, models=models, baseline=baseline, **settings)
 
     def __repr__(self) -> str:
         return "<fairclean>"

@@ -8,8 +8,10 @@ import numpy as np
 from ..arrays import Array
 from ..data.dataset import Dataset
 from ..data.groups import Attribute
+from ..evaluation.paper import SEEDS
 from ..evaluation.predictions import Trial
 from ..report.record import Record
+from ..report.words import counted
 from ..stats.metrics import ACCURACY, Rate
 from .checks import describe_data, set_aside_notes
 from .findings import Evidence, rate_name
@@ -40,6 +42,12 @@ def describe_settings(trial: Trial) -> Record:
     settings["splits"] = f"{trial.settings.folds} folds x {trial.settings.repeats} repeats"
     if trial.data.times is not None:
         settings["splits"] = f"{len(trial.splits)} periods in time order"
+    if trial.settings.protocol == "paper":
+        seeds = trial.settings.n_seeds or SEEDS
+        splits = counted(len(trial.splits) // seeds, "split")
+        settings["splits"] = f"the paper's {splits} x {counted(seeds, 'seed')}"
+    if trial.settings.undersample:
+        settings["splits"] += ", undersampled"
     return settings
 
 

@@ -11,7 +11,7 @@ from ..data.groups import Attribute, pairs
 from ..errors import UsageError
 from ..evaluation.predictions import Trial
 from ..report.record import Record
-from ..stats import intervals
+from ..stats import intervals, paired
 from ..stats.competence import Doubt, doubts_about
 from ..stats.estimates import MIN_PEOPLE, Estimates, Outcomes, estimate_auc, estimate_rates
 from ..stats.intervals import Interval
@@ -20,6 +20,11 @@ from ..stats.verdicts import INCONCLUSIVE, UNCHANGED, WORSE, Limits, judge
 from .checks import SMALL_GROUP_ADVICE, TOO_FEW_GROUPS, judged_groups, rows_needed
 
 _SIDES = ("the baseline model", "the model of the cleaned data")
+PAPER_WARNING = (
+    "the p-values of protocol='paper' are too small, as its t-tests take overlapping splits as "
+    "independent, and it counts a gap that swings far to the other side as better; use it to "
+    "reproduce the study, never as a gate"
+)
 _BLANK: Record = {
     **dict.fromkeys(["attribute", "group", "reference", "reason", "advice", "rows_needed"]),
     **dict.fromkeys(["baseline", "cleaned", "worsening", "low", "high", "p_value"], np.nan),
@@ -51,14 +56,18 @@ class Evidence:
             row, repeat, decisions, scores, data.labels, data.weights, data.units
         )
         self.everyone = Attribute("", ["everyone"], np.zeros(len(data), dtype=np.int8))
+        self.is_paper = trial.settings.protocol == "paper"
         self._estimates: dict[tuple[str, tuple[Rate, ...]], Estimates] = {}
 
     def estimates(self, attribute: Attribute, rates: tuple[Rate, ...]) -> Estimates:
         if (key := (attribute.name, rates)) not in self._estimates:
             if not rates and np.isnan(self.outcomes.scores[0]).any():
                 raise UsageError(f"roc_auc needs scores, which {self.trial.model} does not give.")
+            if not rates and self.is_paper:
+                raise _not_in_paper("roc_auc")
+            estimate = paired.estimate_over_runs if self.is_paper else estimate_rates
             self._estimates[key] = (
-                estimate_rates(self.outcomes, rates, attribute.codes, len(attribute.groups))
+                estimate(self.outcomes, rates, attribute.codes, len(attribute.groups))
                 if rates
                 else estimate_auc(self.outcomes)
             )
@@ -73,8 +82,12 @@ class Evidence:
         for metric in metrics:
             if metric.is_overall:
                 checks.append(self._losses(metric.name, self.everyone, metric.rates))
-            else:
+            elif not self.is_paper:
                 checks += self.gaps(metric, intervals.gap_growth)
+            elif len(metric.rates) == 1 and metric.rates[0].higher_is_better:
+                checks += self.gaps(metric, paired.signed_growth)
+            else:
+                raise _not_in_paper(metric.name)
         return checks
 
     def group_losses(self, rates: Sequence[Rate]) -> list[Checks]:
@@ -118,7 +131,7 @@ class Evidence:
                     metric.rates,
                     attribute,
                     [group, reference],
-                    quantity is intervals.gap_growth,
+                    quantity in (intervals.gap_growth, paired.signed_growth),
                 )
                 for i, (reference, group) in enumerate(zip(references, groups, strict=True))
             ]
@@ -162,7 +175,14 @@ class Evidence:
         """`of_change` is false for a gate on the cleaned side alone."""
         alpha = alpha or self.trial.settings.alpha
         findings = [dict(finding) for each in checks for finding in each.findings]
-        judgements = judge([each.interval for each in checks], limits, alpha)
+        spans = [each.interval for each in checks]
+        if not self.is_paper:
+            judgements = judge(spans, limits, alpha)
+        elif of_change:
+            runs = self.outcomes.repeats
+            judgements = paired.t_tests(spans, limits, alpha / self.trial.family, runs)
+        else:
+            raise _not_in_paper("a limit on a gap or ratio")
         doubts = [doubt for doubt in self.doubts if of_change or doubt.side == 1]
         for finding, judgement in zip(findings, judgements, strict=True):
             finding |= {
@@ -186,7 +206,13 @@ class Evidence:
         return doubts_about(self.outcomes)
 
     def doubt_notes(self) -> list[str]:
-        return [_explain(doubt)["reason"] for doubt in self.doubts]
+        """Why no verdict on this trial should be taken at its word."""
+        reasons = [_explain(doubt)["reason"] for doubt in self.doubts]
+        return reasons + [PAPER_WARNING] * self.is_paper
+
+
+def _not_in_paper(what: str) -> UsageError:
+    return UsageError(f"The paper has no test of {what}. Leave out protocol='paper'.")
 
 
 def rate_name(rates: tuple[Rate, ...], position: int) -> str:
