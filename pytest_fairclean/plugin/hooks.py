@@ -1,9 +1,10 @@
-"""Hooks: give each test its context, and carry its checks to the summary."""
+"""Hooks: give each test its context, and put what it did on its reports."""
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from ..context import Context, current, using
 from ..errors import CheckFailed, FaircleanError
 from ..settings import Settings
 from . import markers, options, terminal
-
-_PACKAGE = Path(__file__).parents[1]
+from .journal import PACKAGE, Journal, forget_properties
+from .ledger import Ledger
+from .reports import Reports
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,6 +27,9 @@ def pytest_configure(config: pytest.Config) -> None:
     for description in markers.DESCRIPTIONS:
         config.addinivalue_line("markers", description)
     config.pluginmanager.register(Run(config), "fairclean-run")
+    if not hasattr(config, "workerinput") and not config.getoption("collectonly", False):
+        config.pluginmanager.register(ledger := Ledger(), "fairclean-ledger")
+        config.pluginmanager.register(Reports(config, ledger), "fairclean-reports")
 
 
 class _PytestCache:
@@ -42,8 +47,13 @@ class _PytestCache:
 
 @dataclass
 class _Test:
+    record: Callable[[Any], None]
     results: list[Any] = field(default_factory=list)
-    checks: list[dict[str, Any]] = field(default_factory=list)
+    context: Context = field(default_factory=Context)
+
+    def on_result(self, result: Any) -> None:
+        self.results.append(result)
+        self.record(result)
 
 
 _TEST = pytest.StashKey[_Test]()
@@ -52,16 +62,21 @@ _TEST = pytest.StashKey[_Test]()
 class Run:
     def __init__(self, config: pytest.Config) -> None:
         self.config, self.settings = config, options.settings_of_run(config)
-        self.checks: list[dict[str, Any]] = []
+        self.journal = Journal(config.getoption("fairclean_report_details"))
+
+    def _test(self, item: pytest.Item) -> _Test:
+        return item.stash.setdefault(_TEST, _Test(self.journal.result_recorder(item.nodeid)))
 
     def _context(self, item: pytest.Item) -> Context:
-        test = item.stash.setdefault(_TEST, _Test())
-        return Context(
+        test = self._test(item)
+        test.context = Context(
             self._settings(item),
-            test.results.append,
-            test.checks.append,
+            test.on_result,
+            partial(self.journal.record_check, item),
             terminal.Terminal(self.config),
+            explain=self.config.getoption("fairclean_explain"),
         )
+        return test.context
 
     def _settings(self, node: Any) -> Settings:
         if self.settings.cache_dir is None and hasattr(self.config, "cache"):
@@ -70,7 +85,7 @@ class Run:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
-        item.stash[_TEST] = _Test()
+        forget_properties(item)
         markers.validate(item)
         with using(self._context(item)):
             return (yield)
@@ -81,8 +96,14 @@ class Run:
     ) -> Generator[None, object, object]:
         if request.scope == "function":
             return (yield)
+        around, record = current(), self.journal.result_recorder(_fixture_id(request))
+
+        def on_result(result: Any) -> None:
+            around.on_result(result)
+            record(result)
+
         # A shared fixture must not take on the markers of whichever test comes first.
-        with using(replace(current(), settings=self._settings(request.node))):
+        with using(replace(around, settings=self._settings(request.node), on_result=on_result)):
             return (yield)
 
     @pytest.hookimpl(wrapper=True)
@@ -92,18 +113,24 @@ class Run:
             markers.enforce(item, item.stash[_TEST].results)
 
     @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None]:
+        test = self._test(item)
+        try:
+            with using(test.context):
+                return (yield)
+        finally:
+            test.results.clear()
+            del item.stash[_TEST]
+
+    @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if call.excinfo and call.excinfo.errisinstance((CheckFailed, FaircleanError)):
             self._shorten(item, call.excinfo, report)
-        if (test := item.stash.get(_TEST, None)) and test.checks:
-            # Each check rides on one report only, as subtests add reports of their own.
-            report.fairclean = [check | {"test": item.nodeid} for check in test.checks]  # type: ignore[attr-defined]
-            test.checks.clear()
-        if test and call.when == "teardown":
-            test.results.clear()
+        if page := self.journal.page(item, call.excinfo):
+            report.fairclean = page  # type: ignore[attr-defined]
         return report
 
     def _shorten(self, item: pytest.Item, error: Any, report: pytest.TestReport) -> None:
@@ -116,15 +143,13 @@ class Run:
             style=style if own else "value", tbfilter=lambda _: own or error.traceback
         )
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self.checks += getattr(report, "fairclean", [])
 
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self.checks:
-            terminal.write_summary(terminalreporter, sorted(self.checks, key=lambda c: c["test"]))
+def _fixture_id(request: pytest.FixtureRequest) -> str:
+    case = f"[{getattr(request, 'param_index', 0)}]" if hasattr(request, "param") else ""
+    return f"{request.node.nodeid} fixture {request.fixturename}{case}".lstrip(". ")
 
 
 def _is_users(path: Path) -> bool:
-    return not path.is_relative_to(_PACKAGE) and not {"_pytest", "pluggy", "joblib"} & set(
+    return not path.is_relative_to(PACKAGE) and not {"_pytest", "pluggy", "joblib"} & set(
         path.parts
     )

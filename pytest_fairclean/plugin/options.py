@@ -33,6 +33,29 @@ def add_options(parser: pytest.Parser) -> None:
         if name in _FLAGS:
             flag = f"--fairclean-{name.replace('_', '-')}"
             group.addoption(flag, type=kind, metavar=name.upper(), help=text)
+    group.addoption(
+        "--fairclean-explain",
+        action="store_true",
+        help="make the extra fits that say why a failing cleaning hurts",
+    )
+    group.addoption(
+        "--fairclean-report",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="write a report, as .json, .md or .html (may be repeated)",
+    )
+    group.addoption(
+        "--fairclean-report-details",
+        action="store_true",
+        help="let reports hold row numbers and error messages, which can identify a person",
+    )
+    parser.addini(
+        "fairclean_step_summary",
+        "add the report to the step summary in GitHub Actions (default true)",
+        type="bool",
+        default=True,
+    )
 
 
 def settings_of_run(config: pytest.Config) -> Settings:
@@ -52,4 +75,5 @@ def _refuse_misspelt_keys(config: pytest.Config) -> None:
     # pytest only warns of them, and has no public way to list them.
     for key in getattr(config, "_get_unknown_ini_keys", list)():
         if key.startswith("fairclean"):
-            raise unknown("ini key", key, [f"fairclean_{name}" for name in _INI_KEYS])
+            valid = [f"fairclean_{name}" for name in [*_INI_KEYS, "step_summary"]]
+            raise unknown("ini key", key, valid)

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 import pytest
+
+from ..report import run as runs
+from ..report.record import Record
+from ..report.words import printable
+
+_COLOURS = {"passed": "green", "failed": "red", "error": "red"}
 
 
 class Terminal:
@@ -36,16 +41,17 @@ class Terminal:
         pass
 
 
-def write_summary(reporter: Any, checks: Sequence[dict[str, Any]]) -> None:
-    from ..report.words import printable
-
+def write_summary(reporter: Any, run: Record) -> None:
     reporter.section("fairclean")
-    width, test = max(len(check["verdict"]) for check in checks), None
-    for check in checks:
-        if check["test"] != test:
-            reporter.line(printable(test := check["test"]))
-        colour = {True: "green", False: "red", None: "yellow"}[check["passed"]]
-        reporter.write(f"  {check['verdict']:<{width}}  ", **{colour: True})
-        reporter.line(check["headline"])
-        for note in check.get("warnings", []) if check["passed"] else []:
+    entries = sorted([*run["checks"], *run["unchecked"]], key=lambda entry: entry["test"])
+    width, test = max(len(runs.label(entry)) for entry in entries), None
+    for entry in entries:
+        if entry["test"] != test:
+            reporter.line(printable(test := entry["test"]))
+        colour = _COLOURS.get(entry["outcome"], "yellow")
+        reporter.write(f"  {runs.label(entry):<{width}}  ", **{colour: True})
+        reporter.line(printable(entry["headline"]))
+        for note in entry.get("warnings", []) if entry["outcome"] == "passed" else []:
             reporter.line(f"  {'':<{width}}  {printable(note)}")
+    if run["cut_short"]:
+        reporter.line(runs.cautions(run)[0], yellow=True)

@@ -54,6 +54,12 @@ def columns(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
     return lines
 
 
+def rectangular(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    """A table whose trailing cells get a column without a name."""
+    width = max(map(len, rows))
+    return [[*row, *[""] * (width - len(row))] for row in rows]
+
+
 def labelled(entries: Iterable[tuple[str, str]]) -> list[str]:
     """Wrapped lines under short labels."""
     lines, previous = [], None

@@ -1,12 +1,13 @@
 """What all results share: their settings, and turning findings into a pass or a failure."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..context import current
+from ..context import Context, current, using
 from ..data.dataset import Dataset
 from ..data.groups import Attribute
 from ..errors import CheckFailed, UsageError
@@ -19,6 +20,9 @@ def settings_of(changes: Mapping[str, Any]) -> Settings:
     return current().settings.overridden(changes)
 
 
+_USUAL_ASSERTIONS = ("assert_not_worse", "assert_no_disparity", "assert_any_safe")
+
+
 class Result:
     asserted = False
 
@@ -27,6 +31,18 @@ class Result:
         raise UsageError(
             f"A {type(self).__name__} is neither true nor false. Call one of its assert_ methods."
         )
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the record of the usual assertion, neither raised nor reported."""
+        from ..report import html, privacy
+
+        assertion = next(getattr(self, name) for name in _USUAL_ASSERTIONS if hasattr(self, name))
+        checks: list[Record] = []
+        asserted = self.asserted
+        with using(Context(current().settings, on_check=checks.append)), suppress(CheckFailed):
+            assertion()
+        self.asserted = asserted
+        return html.fragment(privacy.totals_only(checks[-1]))
 
     def _conclude(self, check: Record) -> None:
         __tracebackhide__ = True

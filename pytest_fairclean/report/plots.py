@@ -1,0 +1,184 @@
+"""Three kinds of plot as SVG. Shape and fill carry the meaning, and colour only repeats it.
+
+Labels go above their rows, so that long names fit and a plot stays legible on a phone.
+Values are shares, and are shown as percentage points.
+"""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from .record import FAILING
+from .words import printable
+
+_INK, _RED, _AMBER, _BLUE = "#1f2328", "#b3261e", "#8a5a00", "#1b4f8a"
+_WIDTH, _LEFT, _BELOW, _ABOVE, _BETWEEN = 4.6, 0.12, 0.5, 0.3, 0.1  # inches
+_CHARACTERS = 58
+_STYLE = {
+    "font.size": 10,
+    "font.sans-serif": ["DejaVu Sans"],
+    "svg.fonttype": "none",  # The browser's fonts cover more scripts than matplotlib's.
+    "svg.hashsalt": "fairclean",
+    "text.parse_math": False,  # "$10k to $20k" is a group, not a formula.
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+}
+_BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    label: str
+    verdict: str
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    at: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Bars:
+    label: str
+    values: Sequence[float | None]
+    texts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Point:
+    label: str
+    x: float
+    estimate: Estimate
+
+
+def forest(rows: Sequence[Estimate], lines: Sequence[Line], axis: str) -> str:
+    with _rows([row.label for row in rows], axis, 0.2) as (axes, places):
+        for y, row in zip(places, rows, strict=True):
+            if row.value is None or row.low is None or row.high is None:
+                _write(axes, y, "no interval", style="italic", va="center")
+                continue
+            mark = _mark(row.verdict)
+            axes.plot([100 * row.low, 100 * row.high], [y, y], color=mark["color"], lw=2)
+            axes.plot(100 * row.value, y, **mark)
+        _draw_lines(axes.axvline, lines)
+        return _svg(axes)
+
+
+def bars(rows: Sequence[Bars], series: Sequence[str], axis: str) -> str:
+    thickness = 0.17
+    labels = [row.label for row in rows]
+    with _rows(labels, axis, thickness * len(series) + 0.02) as (axes, places):
+        for i, name in enumerate(series):
+            shift = (i - (len(series) - 1) / 2) * thickness
+            drawn = axes.barh(
+                [y + shift for y in places],
+                [100 * (row.values[i] or 0) for row in rows],
+                0.85 * thickness,
+                label=name,
+                color=_BLUE if i == len(series) - 1 else "white",
+                edgecolor=_BLUE,
+            )
+            axes.bar_label(drawn, [row.texts[i] for row in rows], padding=3, fontsize=9)
+        low, high = min(axes.dataLim.x0, 0), max(axes.dataLim.x1, 0)
+        room = 0.2 * (high - low) or 1  # for the bars' labels
+        axes.set_xlim(low - room * (low < 0), high + room)
+        axes.axvline(0, color=_INK, lw=0.8)
+        return _svg(axes)
+
+
+def scatter(points: Sequence[Point], lines: Sequence[Line], x: str, y: str) -> str:
+    with _axes(2.8, left=0.65) as axes:
+        names: dict[tuple[float, float], list[str]] = {}
+        for point in points:
+            row, at = point.estimate, 100 * point.x
+            if row.value is None or row.low is None or row.high is None:
+                continue
+            mark = _mark(row.verdict)
+            axes.plot([at, at], [100 * row.low, 100 * row.high], color=mark["color"], lw=0.8)
+            axes.plot(at, 100 * row.value, **mark)
+            names.setdefault((at, 100 * row.value), []).append(point.label)
+        _draw_lines(axes.axhline, lines)
+        axes.margins(0.15, 0.1)
+        axes.set(xlabel=x, ylabel=y)
+        axes.locator_params(nbins=5)
+        _name_clusters(axes, names)
+        return _svg(axes)
+
+
+@contextmanager
+def _rows(labels: Sequence[str], axis: str, room: float) -> Iterator[tuple[Any, list[float]]]:
+    """Axes whose y is inches from the top, and the middle of the `room` under each label."""
+    wrapped = [textwrap.wrap(printable(label), _CHARACTERS, max_lines=3) for label in labels]
+    tops = [0.05]
+    for lines in wrapped:
+        tops.append(tops[-1] + 0.16 * len(lines) + room + _BETWEEN)
+    with _axes(tops[-1], _LEFT) as axes:
+        for top, lines in zip(tops, wrapped, strict=False):
+            _write(axes, top, "\n".join(lines), va="top")
+        axes.set(ylim=(tops[-1], 0), yticks=[], xlabel=axis)
+        axes.spines["left"].set_visible(False)
+        axes.locator_params("x", nbins=6)
+        yield axes, [top - _BETWEEN - room / 2 for top in tops[1:]]
+
+
+@contextmanager
+def _axes(height: float, left: float) -> Iterator[Any]:
+    # A user's own style must not apply, nor a warning about a glyph fail a run under -W error.
+    with style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
+        total = _BELOW + height + _ABOVE
+        figure = Figure(figsize=(_WIDTH, total))
+        box = left / _WIDTH, _BELOW / total, 1 - (left + 0.2) / _WIDTH, height / total
+        yield figure.add_axes(box)
+
+
+def _svg(axes: Any) -> str:
+    if axes.get_legend_handles_labels()[0]:
+        axes.figure.legend(loc="upper left", ncols=3, borderaxespad=0.2)
+    axes.figure.savefig(text := io.StringIO(), format="svg", metadata={"Date": None})
+    return text.getvalue()
+
+
+def _mark(verdict: str) -> dict[str, Any]:
+    if verdict == "inconclusive":
+        return {"marker": "D", "color": _AMBER, "markerfacecolor": "white", "markersize": 7}
+    marker, colour = ("s", _RED) if verdict in FAILING else ("o", _BLUE)
+    return {"marker": marker, "color": colour, "markersize": 7}
+
+
+def _write(axes: Any, y: float, text: str, **options: Any) -> None:
+    axes.text(0.01, y, text, transform=axes.get_yaxis_transform(), bbox=_BACKING, **options)
+
+
+def _draw_lines(draw: Any, lines: Sequence[Line]) -> None:
+    for line, dashes in zip(lines, ["-", "--"], strict=False):
+        for i, at in enumerate(line.at):
+            draw(100 * at, color=_INK, lw=1, ls=dashes, zorder=1, label=None if i else line.label)
+
+
+def _name_clusters(axes: Any, names: dict[tuple[float, float], list[str]]) -> None:
+    """Points that nearly coincide share a label, as theirs would overprint."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    clusters: dict[tuple[float, float], list[str]] = {}
+    for (x, y), labels in names.items():
+        near = (
+            at
+            for at in clusters
+            if abs(at[0] - x) < 0.1 * (right - left) and abs(at[1] - y) < 0.07 * (top - bottom)
+        )
+        clusters.setdefault(next(near, (x, y)), []).extend(labels)
+    for at, labels in clusters.items():
+        text = ", ".join(labels[:2]) + (", ..." if labels[2:] else "")
+        axes.annotate(text, at, (6, 6), textcoords="offset points", fontsize=9, bbox=_BACKING)
