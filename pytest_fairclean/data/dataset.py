@@ -1,5 +1,6 @@
 """A table of people, with the roles of its columns."""
 
+import copy
 import hashlib
 import inspect
 from collections.abc import Hashable, Iterable, Mapping
@@ -17,6 +18,7 @@ from .columns import Conventions, as_list, frame_of, is_number, tidy_column
 from .groups import attribute_of, crossed
 from .identity import first_equal_rows, is_identifier, is_saved_index
 from .reading import is_path, read_source
+from .truth import Truth
 from .values import Values
 
 
@@ -39,6 +41,7 @@ class Dataset:
         time: A column by which to train on the past and test on the future.
         weight: A column of sample weights.
         min_group_size: Groups with fewer rows are listed, but not judged.
+        truth: The same table with its errors put right, matched by `id`, or else row for row.
         read_options: Passed to the pandas function that reads the file.
     """
 
@@ -58,6 +61,7 @@ class Dataset:
         time: Hashable | None = None,
         weight: Hashable | None = None,
         min_group_size: int = 0,
+        truth: Any = None,
         **read_options: Any,
     ) -> None:
         require_whole("min_group_size", min_group_size, 0)
@@ -88,12 +92,46 @@ class Dataset:
         if id is not None:
             unique_ids(self.raw[id], "the data")
         self._read_features(features, roles)
+        self.truth: Truth | None = None
+        if truth is not None:
+            clean = read_source(truth, read_options if is_path(truth) else {})
+            self.truth = Truth.of(self, self._matched(clean))
 
     def __len__(self) -> int:
         return len(self.raw)
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {len(self):,} rows, {self.features.shape[1]} features>"
+
+    def with_errors(self, raw: pd.DataFrame, note: str) -> "Dataset":
+        """The same people in the same groups, with other features or labels."""
+        other = copy.copy(self)
+        for stale in "twins", "fingerprint", "_unreadable":
+            vars(other).pop(stale, None)
+        other.raw, other.units = raw, self.units
+        other._read_features(list(self.features.columns), [])
+        other.label_values = Values.of(
+            self.conventions.categories(raw[self.label], self.label), self.label
+        )
+        other.favorable = self.favorable[self.label_values.find(other.label_values.names)]
+        other.labels = other.label_values.per_row(other.favorable, False)
+        other.truth = Truth.of(other, self.raw if self.truth is None else self.truth.raw)
+        other.notes = [*self.notes, note]
+        return other
+
+    def _matched(self, clean: pd.DataFrame) -> pd.DataFrame:
+        if self.id is not None and self.id in clean.columns:
+            ids = unique_ids(self.raw[self.id], "the data")
+            places = unique_ids(clean[self.id], "truth=").get_indexer(ids)
+            if (places < 0).any():
+                raise DataError(f"truth= lacks the rows with the ids {listing(ids[places < 0])}.")
+            return clean.iloc[places].set_axis(self.raw.index)
+        if not clean.index.equals(self.raw.index):
+            raise DataError(
+                f"truth= must have the data's {len(self):,} rows, in order and under their index "
+                f"(it has {len(clean):,}). Or give both a column that id= names."
+            )
+        return clean
 
     def require_columns(self, names: Iterable[Hashable]) -> None:
         for name in names:
@@ -134,6 +172,8 @@ class Dataset:
         """Changes with any feature, label, group, weight, time or person."""
         arrays = [self.labels, self.rows, self.units, self.weights, self.times]
         arrays += [attribute.codes for attribute in self.attributes]
+        if self.truth is not None and self.truth.wrong[self.label].any():
+            arrays.append(self.truth.labels)
         digest = hashlib.sha256()
         for _, column in self.features.items():
             if is_number(column):

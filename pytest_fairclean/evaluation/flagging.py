@@ -18,7 +18,10 @@ from ..data.dataset import Dataset
 from ..errors import UsageError, listing
 from ..models.problem import INNER_FOLDS
 from ..settings import Settings
+from .hits import Hits, hits_of
 from .splits import deal, sampled_rows
+
+_DROPPED = "(dropped rows)"
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Flagged:
     violations: list[Violation] = field(default_factory=list)
     blind: str | None = None
     """Why the flags may be incomplete."""
+    hits: dict[Hashable, Hits] = field(default_factory=dict)
+    """Where the data has a truth: by column, and under None for whole rows."""
 
     @property
     def faults(self) -> list[Violation]:
@@ -50,7 +55,11 @@ def flag(data: Dataset, subject: Any, settings: Settings) -> Flagged:
     detectors = [part.detector if isinstance(part, Cleaning) else part for part in parts]
     if any(isinstance(detector, LabelDetector) for detector in detectors):
         table.folds[among] = deal(data, among, np.random.default_rng(settings.seed)) % INNER_FOLDS
-    return (_detected if is_detector(subject) else _changed)(subject, table, among)
+    flagged = (_detected if is_detector(subject) else _changed)(subject, table, among)
+    if data.truth is None:
+        return flagged
+    dropped = None if is_detector(subject) else _DROPPED
+    return replace(flagged, hits=hits_of(data.truth, flagged.columns, dropped))
 
 
 def _detected(detector: Any, table: Table, among: Array) -> Flagged:
@@ -76,7 +85,7 @@ def _changed(cleaning: Any, table: Table, among: Array) -> Flagged:
     cleaned = run_steps(plan.per_split, plan.start)
     changes = changes_of(cleaned, among, among)
     touched = dict(changes.cells)
-    for name, rows in (table.data.label, changes.relabelled), ("(dropped rows)", changes.dropped):
+    for name, rows in (table.data.label, changes.relabelled), (_DROPPED, changes.dropped):
         if len(rows):
             touched[name] = rows
     columns = {name: mask_of(rows, len(table)) for name, rows in touched.items()}

@@ -74,6 +74,7 @@ def tables(check: Record) -> list[list[list[str]]]:
     leading = finding["reference"], finding["group"]
     groups = [each for each in check["groups"] if each["attribute"] == finding["attribute"]]
     kinds = [kind for kind in ("wrongly_favorable", "wrongly_unfavorable") if kind in groups[0]]
+    rates = [rate for rate in ("precision", "recall") if rate in groups[0]]
     table = [
         [
             finding["attribute"],
@@ -81,15 +82,17 @@ def tables(check: Record) -> list[list[list[str]]]:
             check["verb"],
             "share",
             *(k.replace("_", " ") for k in kinds),
+            *rates,
         ]
     ]
     for each in sorted(groups, key=lambda each: each["group"] not in leading)[:12]:
         row = [each["group"], f"{each['rows']:,}", f"{each['flagged']:,}", percent(each["rate"])]
-        row += [f"{each[kind]:,}" for kind in kinds]
+        row += [f"{each[kind]:,}" for kind in kinds] + [percent(each[rate]) for rate in rates]
         table.append(row if each["judged"] else [*row, "set aside"])
     if finding["low"] is not None:
         gap = points(finding["rate"] - finding["reference_rate"], "+")
-        table.insert(3, ["difference", "", "", gap, *[""] * len(kinds), interval(check, finding)])
+        blanks = [""] * len(kinds + rates)
+        table.insert(3, ["difference", "", "", gap, *blanks, interval(check, finding)])
     return [table, *found]
 
 

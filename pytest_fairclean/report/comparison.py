@@ -2,6 +2,7 @@
 
 import math
 
+from . import explanation
 from .record import FAILING, Record
 from .words import counted, p_value, percent, points, some, spaced
 
@@ -99,13 +100,12 @@ def interval(check: Record, finding: Record) -> str:
 
 
 def tables(check: Record) -> list[list[list[str]]]:
-    """The rates behind the leading finding."""
+    """The rates behind the leading finding, and its explanation."""
     finding = check["findings"][0]
     key = finding["attribute"], finding["rate"]
-    for rates in check["rates"]:
-        if (rates["attribute"], rates["rate"]) == key:
-            return [_rate_table(check, finding, rates)]
-    return []
+    rates = [each for each in check["rates"] if (each["attribute"], each["rate"]) == key]
+    found = [_rate_table(check, finding, each) for each in rates]
+    return found + explanation.tables(check["explanation"], finding["attribute"])
 
 
 def _rate_table(check: Record, finding: Record, rates: Record) -> list[list[str]]:
@@ -142,8 +142,9 @@ def details(check: Record) -> list[tuple[str, str]]:
         ("accuracy", f"{percent(accuracy['baseline'])} -> {percent(accuracy['cleaned'])}")
     )
     entries += change_entries(check["changes"], check["findings"][0]["attribute"])
+    entries += explanation.details(check["explanation"])
     entries += [("note", note) for note in [*check["warnings"], *check["notes"]]]
-    entries += [("next", step) for step in _next_steps(check)]
+    entries += [("next", step) for step in [*_next_steps(check), *explanation.hint(check)]]
     return [*entries, ("method", method(check))]
 
 

@@ -89,7 +89,8 @@ class Audit(Result):
         """One row per attribute and pair of groups. The interval is of rate - reference_rate."""
         limits, flagged = Limits.of(tolerance, rule_out, _MARGIN), self._flagged
         findings = self._findings(flagged.columns if by_column else {None: flagged.rows}, limits)
-        extra = [prefix + kind for kind in self._label_errors for prefix in ("", "reference_")]
+        kinds = [*self._label_errors, *(["precision", "recall"] if flagged.hits else [])]
+        extra = [prefix + kind for kind in kinds for prefix in ("", "reference_")]
         return pd.DataFrame(findings, columns=["column"] * by_column + _COLUMNS + extra)
 
     def assert_no_disparity(self, tolerance: float = 0, rule_out: float | None = None) -> None:
@@ -118,6 +119,10 @@ class Audit(Result):
         rows, labels = self._flagged.rows, self._data.labels
         return {"wrongly_favorable": rows & labels, "wrongly_unfavorable": rows & ~labels}
 
+    def _accuracy(self, population: Population, column: Hashable) -> dict[str, Array]:
+        hits = self._flagged.hits
+        return hits[column].accuracy(lambda rows: population.shares(rows).rate) if hits else {}
+
     def _judged(self, attribute: Attribute) -> Array:
         return judged_groups(self._data, attribute, self._flagged.among, self._settings)
 
@@ -131,7 +136,7 @@ class Audit(Result):
                 kind: population.shares(rows).rate for kind, rows in self._label_errors.items()
             }
             for column, flags in flag_sets.items():
-                shares = population.shares(flags)
+                shares, accuracy = population.shares(flags), self._accuracy(population, column)
                 enough = (shares.people >= MIN_PEOPLE - 1e-9) & (judged.sum() > 1)
                 signed = difference(
                     replace(shares, people=shares.people * enough), references, groups
@@ -147,7 +152,7 @@ class Audit(Result):
                         "high": high[i],
                         "p_value": p_values[i],
                     }
-                    for kind, rates in errors.items():
+                    for kind, rates in (errors | accuracy).items():
                         finding |= {kind: rates[group], f"reference_{kind}": rates[reference]}
                     findings.append(finding)
         for finding, judgement in zip(
@@ -205,6 +210,7 @@ class Audit(Result):
             errors = {
                 kind: population.shares(rows).flagged for kind, rows in self._label_errors.items()
             }
+            errors |= self._accuracy(population, None)
             described += [
                 {
                     "attribute": attribute.name,

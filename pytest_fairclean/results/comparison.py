@@ -9,9 +9,10 @@ import pandas as pd
 
 from ..context import current
 from ..data.dataset import Dataset
-from ..errors import UsageError
+from ..errors import UsageError, unknown
 from ..evaluation.experiment import evaluate
 from ..evaluation.predictions import Trial
+from ..evaluation.variants import Variants
 from ..report.record import FAILING, Record
 from ..settings import require_share
 from ..stats import intervals
@@ -19,7 +20,10 @@ from ..stats.metrics import Metric, Rate, fairness_metric_named, metrics_named, 
 from ..stats.verdicts import BETTER, INCONCLUSIVE, WORSE, Limits
 from .checks import Result, gravest_first, settings_of
 from .description import describe, describe_rates, levelling_down
+from .explanation import Explanation, without_fits
 from .findings import Evidence
+from .people import describe_decisions
+from .truth import distances, evidence_of, fit_on_truth, repair_errors
 from .violations import check_output
 
 TABLE_COLUMNS = [
@@ -43,7 +47,8 @@ class Comparison(Result):
     """Both sides' predictions. Its tables and assertions read them, and never refit."""
 
     def __init__(self, trial: Trial) -> None:
-        self._trial, self._evidence = trial, Evidence(trial)
+        self._trial, self._evidence = trial, evidence_of(trial)
+        self._variants = Variants(trial)
 
     def __repr__(self) -> str:
         cleaned, baseline = self._trial.cleaned.plan, self._trial.baseline.plan
@@ -52,7 +57,7 @@ class Comparison(Result):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """One row per scored row and repeat. True is favorable; `row` is a source position."""
-        trial, (row, repeat, fold) = self._trial, self._trial.layout
+        trial, (row, repeat, fold) = self._evidence.trial, self._trial.layout
         columns = {"row": row, "repeat": repeat, "fold": fold, "label": trial.data.labels[row]}
         sides = {"baseline": trial.baseline, "cleaned": trial.cleaned}
         columns |= {name: side.decisions for name, side in sides.items()}
@@ -70,15 +75,42 @@ class Comparison(Result):
         findings = self._changes(metrics_named(metrics), Limits.of(tolerance, rule_out))
         return pd.DataFrame(findings, columns=TABLE_COLUMNS)
 
+    def explain(
+        self,
+        metric: str | Rate,
+        *,
+        attribute: str | None = None,
+        group: str | None = None,
+        tolerance: float = 0,
+        rule_out: float | None = None,
+    ) -> Explanation:
+        """Why the metric's gravest row of `table` is as it is, among those of `group`."""
+        named, limits = metrics_named([metric]), Limits.of(tolerance, rule_out)
+        findings = gravest_first(self._changes(named, limits), "worsening")
+        for key, wanted in ("attribute", attribute), ("group", group):
+            valid = dict.fromkeys(each[key] for each in findings)
+            if wanted is not None and wanted not in valid:
+                raise unknown(key, wanted, valid)
+            findings = [each for each in findings if wanted in (None, each[key])]
+        return self._explain(findings[0], named, limits)
+
+    def repair_errors(self) -> pd.DataFrame:
+        """By column and group, how far the cleaned cells are from the data's truth."""
+        return repair_errors(self._trial)
+
+    def distance_from_truth(self, *metrics: str | Rate) -> pd.DataFrame:
+        """Both sides' gaps and scores beside those of a model of the truth, which this fits."""
+        named = metrics_named(metrics)
+        return distances(self._evidence, self._ideal, named)
+
     def assert_not_worse(
         self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
     ) -> None:
         """Fail if a metric worsens by more than `tolerance`, or may worsen by `rule_out`."""
         __tracebackhide__ = True
         named, limits = metrics_named(metrics), Limits.of(tolerance, rule_out)
-        self._conclude(
-            self._check("assert_not_worse", self._changes(named, limits), named, vars(limits))
-        )
+        check = self._check("assert_not_worse", self._changes(named, limits), named, vars(limits))
+        self._conclude(self._explained(check, named, limits))
 
     def assert_improves(self, *metrics: str | Rate) -> None:
         """Fail unless every metric is significantly better, for every pair of groups."""
@@ -86,7 +118,8 @@ class Comparison(Result):
         named, limits = metrics_named(metrics), Limits.of(0, None)
         findings = self._changes(named, limits)
         check = self._check("assert_improves", findings, named, vars(limits))
-        self._conclude(check | {"passed": all(each["verdict"] == BETTER for each in findings)})
+        check["passed"] = all(each["verdict"] == BETTER for each in findings)
+        self._conclude(self._explained(check, named, limits))
 
     def assert_no_group_worse(
         self, rate: str | Rate = "recall", *, tolerance: float = 0, rule_out: float | None = None
@@ -96,7 +129,8 @@ class Comparison(Result):
         rates, limits = rates_named(rate), Limits.of(tolerance, rule_out)
         findings = self._evidence.judge(self._evidence.group_losses(rates), limits)
         named = [Metric(each.name, (each,)) for each in rates]
-        self._conclude(self._check("assert_no_group_worse", findings, named, vars(limits)))
+        check = self._check("assert_no_group_worse", findings, named, vars(limits))
+        self._conclude(self._explained(check, named, limits, by_group=True))
 
     def assert_gap_below(self, metric: str | Rate, limit: float) -> None:
         """Fail unless the cleaned side's gap is shown to be below `limit`, for every pair."""
@@ -132,7 +166,42 @@ class Comparison(Result):
             each["worsening"] = None
             if as_ratio:
                 each["low"], each["high"] = 1 - each["high"], 1 - each["low"]
-        return check
+        return self._explained(check, [metric], Limits.of(0, None))
+
+    def _explain(
+        self, finding: Record, metrics: Sequence[Metric], limits: Limits, by_group: bool = False
+    ) -> Explanation:
+        def judge(evidence: Evidence) -> list[Record]:
+            if by_group:
+                rates = [rate for metric in metrics for rate in metric.rates]
+                return evidence.judge(evidence.group_losses(rates), limits)
+            return evidence.judge(evidence.changes(metrics), limits)
+
+        metric = next(each for each in metrics if each.name == finding["metric"])
+        return Explanation(self._variants, self._evidence, judge, finding, metric)
+
+    def _explained(
+        self, check: Record, metrics: Sequence[Metric], limits: Limits, by_group: bool = False
+    ) -> Record:
+        explanation = without_fits(self._decisions)
+        if current().explain and not check["passed"] and not self._trial.unchanged:
+            try:
+                explanation = self._explain(
+                    check["findings"][0], metrics, limits, by_group
+                ).totals()
+            except Exception as error:  # a team's model may refuse a blend; the verdict stands
+                # Its message may quote cells, which a record never holds.
+                note = f"explaining raised {type(error).__name__}; print .explain(metric) to see it"
+                explanation["notes"] = [note]
+        return check | {"explanation": explanation}
+
+    @cached_property
+    def _decisions(self) -> list[Record]:
+        return describe_decisions(self._evidence)
+
+    @cached_property
+    def _ideal(self) -> Trial:
+        return fit_on_truth(self._trial)
 
     @cached_property
     def _description(self) -> Record:

@@ -1,0 +1,61 @@
+"""The clean values of a data set whose errors are known."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..errors import DataError, listing
+from .columns import changed_cells, frame_of, is_number
+
+if TYPE_CHECKING:
+    from .dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Row for row with the data. A cell that is missing here has no known clean value."""
+
+    raw: pd.DataFrame
+    features: pd.DataFrame
+    labels: Array
+    wrong: dict[Hashable, Array]
+    """For each feature and the label, where the data is known to be wrong."""
+    known: dict[Hashable, Array]
+
+    @classmethod
+    def of(cls, data: Dataset, raw: pd.DataFrame) -> Truth:
+        if absent := [name for name in [*data.features, data.label] if name not in raw.columns]:
+            raise DataError(
+                f"truth= needs the label and every feature, and lacks {listing(absent)}."
+            )
+        features, wrong, known = {}, {}, {}
+        for name, dirty in data.features.items():
+            read = data.conventions.tidy if is_number(dirty) else data.conventions.categories
+            features[name] = clean = read(raw[name], name)
+            if is_number(dirty) and not is_number(clean):
+                raise DataError(f"{name!r} holds numbers in the data, but words in truth=.")
+            known[name] = clean.notna().to_numpy()
+            wrong[name] = changed_cells(dirty, clean) & known[name]
+        labels, known[data.label] = _labels(data, raw[data.label])
+        wrong[data.label] = labels != data.labels
+        return cls(raw, frame_of(features, len(raw)), labels, wrong, known)
+
+
+def _labels(data: Dataset, raw: pd.Series) -> tuple[Array, Array]:
+    """The true labels, or the data's where they are unknown, and where they are known."""
+    cells = data.conventions.categories(raw, data.label).array
+    values = data.label_values.find(cells.categories)
+    if (values < 0).any():
+        raise DataError(
+            f"In truth=, {data.label!r} has {listing(cells.categories[values < 0])}, and the data "
+            f"has only {listing(data.label_values.names)}. Spell the labels alike."
+        )
+    known = (cells.codes >= 0) & (data.label_values.codes >= 0)
+    favorable = np.append(data.favorable[values], False)[cells.codes]
+    return np.where(known, favorable, data.labels), known
