@@ -1,9 +1,12 @@
 """Small data and quick calls that the tests share."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from pytest_fairclean import Cleaning, Dataset, Impute, MissingValues, compare
+from pytest_fairclean.context import Context, using
 from pytest_fairclean.data.generated import applicants
 
 QUICK = {"folds": 3, "repeats": 1}
@@ -35,3 +38,11 @@ def assert_same(left, right):
     pd.testing.assert_frame_equal(left.predictions, right.predictions, atol=1e-4)
     figures = ["baseline", "cleaned", "worsening", "low", "high", "p_value", "verdict"]
     pd.testing.assert_frame_equal(left.table()[figures], right.table()[figures])
+
+
+def last_check(assertion, *args, **kwargs):
+    """The record that an assertion makes, whether or not it passes."""
+    checks = []
+    with using(Context(on_check=checks.append)), suppress(AssertionError):
+        assertion(*args, **kwargs)
+    return checks[-1]

@@ -27,7 +27,7 @@ def parse_numbers(words: pd.Series, counts: Array, column: Hashable) -> Array | 
     is_gap = np.isinf(numbers)
     unread = np.isnan(numbers)
     is_gap[unread] = words[unread].str.fullmatch(_GAPS).to_numpy(dtype=bool)
-    if (unread & ~is_gap).any():
+    if (unread & ~is_gap).any() or has_thousands_points(numbers):
         numbers = _parse_formatted(words, counts, column)
     numbers[is_gap] = np.nan
     stray = np.isnan(numbers) & ~is_gap
@@ -50,11 +50,26 @@ def _parse_formatted(words: pd.Series, counts: Array, column: Hashable) -> Array
             f"{listing([words[point & ~comma].iloc[0], words[comma & ~point].iloc[0]])}. "
             "Use one of them, or name the column in categorical=."
         )
-    if counts[comma].sum() > counts[point].sum():
+    as_written = pd.to_numeric(bare, errors="coerce").to_numpy(dtype=float)
+    lead = counts[comma].sum() - counts[point].sum()
+    if lead > 0 or (lead == 0 and has_thousands_points(as_written)):
         plain = bare.where(comma).str.replace(".", "").str.replace(",", ".")
     else:
         plain = bare.where(point).str.replace(",", "")
     return pd.to_numeric(plain).to_numpy(dtype=float, copy=True)
+
+
+def has_thousands_points(numbers: Array) -> bool:
+    """Whether these look like 1.234, 12.500 and 987 read with a decimal point."""
+    sizes = np.abs(numbers[np.isfinite(numbers) & (numbers != 0)][:10_000])
+    whole, broken = sizes[sizes % 1 == 0], sizes[sizes % 1 > 0]
+    return bool(
+        len(np.unique(whole[whole >= 100])) >= 3
+        and len(broken)
+        and 1 < broken.min() <= sizes.max() < 1000
+        and np.allclose(broken, broken.round(3), rtol=0, atol=1e-9)
+        and np.quantile(whole, 0.75) > 10 * np.median(broken)
+    )
 
 
 def looks_like_date(word: str) -> bool:

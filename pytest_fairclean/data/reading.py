@@ -12,6 +12,7 @@ from zipfile import BadZipFile
 import pandas as pd
 
 from ..errors import DataError, UsageError, listing, unknown
+from .parsing import has_thousands_points
 
 _EXCEL = {".xlsx", ".xlsm", ".xls", ".ods"}
 _PARQUET = {".parquet", ".pq"}
@@ -81,10 +82,24 @@ def _read_file(path: Path, options: Mapping[str, Any], own: Iterable[str]) -> pd
     except (ValueError, OSError, ImportError, EOFError, csv.Error, BadZipFile) as error:
         raise DataError(
             f"Cannot read {path}: {str(error).strip()}. Is it empty or damaged? "
-            "If a title stands above the header, pass skiprows=; for its separator, pass sep=."
+            "If a title or a blank line stands above the header, pass skiprows=. "
+            "To name the separator, pass sep=."
         ) from None
+    frame = frame.rename(columns=lambda name: name.strip() if isinstance(name, str) else name)
     _refuse_renamed_twins(frame, path)
+    if reader is pd.read_csv and not {"thousands", "decimal"} & set(options):
+        _refuse_thousands_points(frame, path)
     return frame
+
+
+def _refuse_thousands_points(frame: pd.DataFrame, path: Path) -> None:
+    for name, column in frame.items():
+        if column.dtype == float and has_thousands_points(column.to_numpy()):
+            raise DataError(
+                f"In {path}, {name!r} has values such as {column[column % 1 > 0].iloc[0]:.3f} and "
+                f"{column.max():g}, so its points may separate thousands. If they do, pass "
+                "thousands='.' and decimal=','. If not, pass decimal='.'."
+            )
 
 
 def _refuse_renamed_twins(frame: pd.DataFrame, path: Path) -> None:
