@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..data.arrivals import kinds_of, of_kind
 from ..data.columns import as_text, factorize, frame_of, is_number, tidy_column
 from ..data.identity import is_identifier
 from ..data.reading import repeated_names
@@ -29,19 +30,49 @@ def adopt(name: str, table: Table, result: pd.DataFrame, *, saw_all_columns: boo
     for column in added:
         source = column if column not in names else f"{column} (new)"
         names[source] = column
-        tidy = tidy_column(result[column], column, _words(table.data.conventions.markers(column)))
+        tidy = _tidy_added(table, result[column])
         if recodes and recodes.is_no_feature(column, result[column], tidy):
             left_out.append(column)
         else:
             features[source] = tidy
-    table = replace(
-        table,
-        features=frame_of(features, len(table)),
-        get_raw=Later(lambda: result),
-        raw_names=names,
-    )
+    table = _holding(table, result, names, features)
     note = f"left out, as they identify rows or recode a non-feature: {listing(left_out)}"
     return table.noting([note] if left_out else [])
+
+
+@dataclass(frozen=True)
+class Adoption:
+    """What `adopt` found in the training rows. A few new rows would not show it again."""
+
+    name: str
+    raw_names: dict[Hashable, Hashable]
+    kinds: dict[Hashable, bool]
+
+    @classmethod
+    def of(cls, name: str, adopted: Table) -> "Adoption":
+        return cls(name, adopted.raw_names, kinds_of(adopted.features))
+
+    def __call__(self, table: Table, result: pd.DataFrame) -> Table:
+        names = {source: now for source, now in self.raw_names.items() if now in result.columns}
+        if absent := [self.raw_names[source] for source in self.kinds if source not in names]:
+            raise CleaningError(f"For these rows, {self.name} does not give {listing(absent)}.")
+        features = {}
+        for source, as_number in self.kinds.items():
+            cells = result[names[source]]
+            is_kept = source in table.features.columns
+            tidy = _tidy(table, source, cells) if is_kept else _tidy_added(table, cells)
+            features[source] = of_kind(tidy, cells, as_number)
+        return _holding(table, result, names, features)
+
+
+def _holding(
+    table: Table,
+    result: pd.DataFrame,
+    names: dict[Hashable, Hashable],
+    features: dict[Hashable, pd.Series],
+) -> Table:
+    tidy = frame_of(features, len(table))
+    return replace(table, features=tidy, get_raw=Later(lambda: result), raw_names=names)
 
 
 def _follow_renames(table: Table, result: pd.DataFrame) -> dict[Hashable, Hashable]:
@@ -74,6 +105,10 @@ def _first_cells(column: pd.Series) -> Hashable:
 
 def _words(markers: set[str]) -> set[str]:
     return {marker for marker in markers if np.isnan(pd.to_numeric(marker, errors="coerce"))}
+
+
+def _tidy_added(table: Table, cells: pd.Series) -> pd.Series:
+    return tidy_column(cells, cells.name, _words(table.data.conventions.markers(cells.name)))
 
 
 def _tidy(table: Table, source: Hashable, cells: pd.Series) -> pd.Series:

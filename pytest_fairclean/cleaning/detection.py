@@ -1,7 +1,8 @@
 """Running any kind of detector on a table."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ class Detection:
     notes: list[str] = field(default_factory=list)
     limits: dict[Hashable, tuple[float, float]] | None = None
     violations: list[Violation] = field(default_factory=list)
+    again: Callable[[Table], "Detection"] | None = None
+    """The fitted detector, for new rows. A detector of labels has none."""
 
     @property
     def rows(self) -> Array:
@@ -51,7 +54,7 @@ def detect(detector: Any, table: Table) -> Detection:
         if known is detector or (is_ours(detector) and known == detector):
             return detection
     if isinstance(detector, SchemaViolations):
-        detection = _check_schema(detector, table)
+        detection = replace(_check_schema(detector, table), again=partial(_check_new, detector))
     elif isinstance(detector, LabelDetector):
         detection = _suspect_labels(fresh_copy(detector, table.seed), table)
     else:
@@ -76,8 +79,16 @@ def _flag_cells(detector: Any, table: Table) -> Detection:
         )
     columns = table.tidy(names) if names else table.features
     detector.fit(*handed_to(detector, rows_of(columns, table.training)), _training_labels(table))
+    return replace(_flags(detector, columns), again=partial(_flag_new, detector, names))
+
+
+def _flag_new(detector: Any, names: list[Hashable], table: Table) -> Detection:
+    return _flags(detector, table.tidy(map(table.source_name, names)) if names else table.features)
+
+
+def _flags(detector: Any, columns: pd.DataFrame) -> Detection:
     flags = detector.detect(*handed_to(detector, columns))
-    if np.ndim(flags) == 1 and len(flags) == len(table):
+    if np.ndim(flags) == 1 and len(flags) == len(columns):
         flags = pd.DataFrame(dict.fromkeys(columns.columns, flags))
     elif isinstance(flags, np.ndarray) and flags.shape == columns.shape:
         flags = pd.DataFrame(flags, columns=columns.columns)
@@ -112,6 +123,11 @@ def _suspect_labels(detector: LabelDetector, table: Table) -> Detection:
         raise CleaningError(f"{name_of(detector)}.suspect must give True or False for each row.")
     flags = mask_of(np.flatnonzero(table.training)[found], len(table))
     return Detection(frame_of({table.data.label: flags}, len(table)))
+
+
+def _check_new(detector: SchemaViolations, table: Table) -> Detection:
+    cells = _check_schema(detector, table).cells
+    return Detection(cells.drop(columns=table.data.label, errors="ignore"))
 
 
 def _check_schema(detector: SchemaViolations, table: Table) -> Detection:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,14 @@ from ..data.dataset import unique_ids
 from ..data.reading import as_frame, is_path, read_source
 from ..errors import CleaningError, listing, unknown
 from ..models.estimators import name_of, seeded
-from .adoption import adopt
+from .adoption import Adoption, adopt
 from .leaks import refuse_leak, refuse_relabelling, relabelled, unrepeatable
 from .table import Table
 from .tracing import Function, Tracer, match_ids, same_cells, traces
+
+
+class _NoRows(CleaningError):
+    """An error for a whole table, but not for a few new rows."""
 
 
 def guarded(function: Callable[[Any], Any], seed: int) -> Function:
@@ -29,7 +34,7 @@ def guarded(function: Callable[[Any], Any], seed: int) -> Function:
             what = "None" if returned is None else f"a {type(returned).__name__}"
             raise CleaningError(f"{name_of(function)} returned {what}. It must return a DataFrame.")
         if not len(result):
-            raise CleaningError(f"{name_of(function)} returned no rows.")
+            raise _NoRows(f"{name_of(function)} returned no rows.")
         return result
 
     return call
@@ -48,9 +53,18 @@ class FunctionStep:
         result = function(table.raw)
         tracer, positions = self._trace(function, table, result)
         cleaned = _take_in(self.name, table, result, positions)
+        cleaned = cleaned.leaving(partial(self._again, Adoption.of(self.name, cleaned)))
         if not table.scoring:
             return cleaned
         return refuse_leak(self.name, function, tracer, table, (result, positions), cleaned)
+
+    def _again(self, adoption: Adoption, table: Table) -> Table:
+        function = guarded(self.function, table.seed)
+        try:
+            result = function(table.raw)
+        except _NoRows:
+            return table.take(table.rows[:0])
+        return adoption(table.take(self._trace(function, table, result)[1]), result)
 
     def _trace(
         self, function: Function, table: Table, result: pd.DataFrame

@@ -15,7 +15,7 @@ from .imputers import ModelImpute, is_model_imputer
 from .labels import FlipLabels
 from .missing import MissingValues
 from .protocols import LabelDetector, Repair
-from .repairs import Clip, DropRows, Impute
+from .repairs import Clip, DropRows, Impute, flagged_columns
 from .schema import SchemaViolations
 from .table import Table, rows_of
 
@@ -80,25 +80,47 @@ class Cleaning:
         table = table.noting(detection.notes)
         if isinstance(self.repair, FlipLabels):
             return table.with_flipped(detection.rows)
-        if isinstance(self.repair, DropRows):
-            return table.take(np.flatnonzero(~detection.rows))
-        return self._repair_cells(table, detection)
+        fitted = _Fitted(detection.again, fresh_copy(self.repair, table.seed))
+        if not isinstance(self.repair, DropRows):
+            fitted.fit(table, detection)
+        table = fitted.mend(table, detection)
+        return table.leaving(fitted) if detection.again else table
 
-    def _repair_cells(self, table: Table, detection: Detection) -> Table:
-        repair = fresh_copy(self.repair, table.seed)
-        flagged = [name for name, flags in detection.cells.items() if flags.to_numpy().any()]
-        before = table.tidy(dict.fromkeys([*table.features.columns, *flagged]))
-        if (by := getattr(repair, "by", None)) is not None:
-            table, before[by] = _grouping(table, by)
-        flags = detection.cells[[name for name in detection.cells if name in before.columns]]
+
+class _Fitted:
+    """A detector and a repair that have learnt from training rows."""
+
+    def __init__(self, detect: Any, repair: Any) -> None:
+        self.detect, self.repair = detect, repair
+
+    def __call__(self, table: Table) -> Table:
+        return self.mend(table, self.detect(table))
+
+    def fit(self, table: Table, detection: Detection) -> None:
+        repair = self.repair
+        self.columns = dict.fromkeys([*table.features.columns, *flagged_columns(detection.cells)])
+        _, before, flags = self._input(table, detection)
         training = handed_to(
             repair, rows_of(before, table.training), rows_of(flags, table.training)
         )
         repair.fit(*training, **({"limits": detection.limits} if isinstance(repair, Clip) else {}))
+
+    def _input(
+        self, table: Table, detection: Detection
+    ) -> tuple[Table, pd.DataFrame, pd.DataFrame]:
+        before = table.tidy(self.columns)
+        if (by := getattr(self.repair, "by", None)) is not None:
+            table, before[by] = _grouping(table, by)
+        return table, before, detection.cells[[name for name in detection.cells if name in before]]
+
+    def mend(self, table: Table, detection: Detection) -> Table:
+        if isinstance(repair := self.repair, DropRows):
+            return table.take(np.flatnonzero(~detection.rows))
+        table, before, flags = self._input(table, detection)
         after = repair.repair(*handed_to(repair, before, flags))
         table = table.noting(getattr(repair, "notes", []))
         if is_ours(repair):
-            return table.with_cells(after[flagged])
+            return table.with_cells(after[flagged_columns(flags)])
         if not (
             isinstance(after, pd.DataFrame)
             and set(after.columns) == set(before.columns)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,10 @@ class Step(Protocol):
     def name(self) -> str: ...
 
     def apply(self, table: Table) -> Table: ...
+
+
+Fitted: TypeAlias = Callable[["Table"], "Table"]
+"""What a step has learnt, as a function that cleans new rows and can be pickled."""
 
 
 class Later:
@@ -58,6 +62,8 @@ class Table:
     scoring: bool = True
     """Whether a model will be scored on the result. An audit need not look for leaks."""
     drops_by_label: bool = False
+    fitted: tuple[Fitted, ...] = ()
+    """The steps so far that also apply to new rows."""
     detections: list[Any] = field(default_factory=list, init=False)
     """What detectors found in this very table, so that each runs once for all its repairs."""
 
@@ -108,6 +114,9 @@ class Table:
 
     def noting(self, notes: Iterable[str]) -> Table:
         return replace(self, notes=(*self.notes, *notes))
+
+    def leaving(self, step: Fitted) -> Table:
+        return replace(self, fitted=(*self.fitted, step))
 
     def take(self, positions: Array) -> Table:
         if len(positions) == len(self) and (positions == np.arange(len(self))).all():

@@ -1,6 +1,8 @@
 """A scikit-learn transformer, or any object with fit and transform."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from ..arrays import Array
 from ..data.reading import as_frame
 from ..errors import CleaningError
 from ..models.estimators import fresh_copy, name_of, seeded
-from .adoption import adopt
+from .adoption import Adoption, adopt
 from .table import Table
 from .tracing import marked_index, read_index, same_cells
 
@@ -44,6 +46,22 @@ class TransformerStep:
             if len(test):
                 output = fitted.transform(features.iloc[test].copy())
                 parts.append(self._align(fitted, output, features, test))
+        cleaned = self._join(table, parts, partial(adopt, self.name, saw_all_columns=False))
+        return cleaned.leaving(partial(self._again, fitted, Adoption.of(self.name, cleaned)))
+
+    def _again(self, fitted: Any, adoption: Adoption, table: Table) -> Table:
+        features = marked_index(table.raw_features)
+        with seeded(table.seed):
+            output = fitted.transform(features.copy())
+            part = self._align(fitted, output, features, np.arange(len(table)))
+        return self._join(table, [part], adoption)
+
+    def _join(
+        self,
+        table: Table,
+        parts: list[tuple[Any, Array]],
+        take_in: Callable[[Table, pd.DataFrame], Table],
+    ) -> Table:
         outputs, positions = zip(*parts, strict=True)
         if len({tuple(getattr(part, "columns", part.shape[1:])) for part in outputs}) > 1:
             raise CleaningError(
@@ -52,15 +70,15 @@ class TransformerStep:
             )
         order = np.argsort(kept := np.concatenate(positions))
         table = table.take(kept[order])
-        others = table.raw.drop(columns=features.columns)
+        others = table.raw.drop(columns=table.raw_features.columns)
         if sparse.issparse(outputs[0]):
-            table = adopt(self.name, table, others, saw_all_columns=False)
+            table = take_in(table, others)
             return replace(table, wide=sparse.vstack(outputs, format="csr")[order])
         result = pd.concat(outputs).iloc[order].set_axis(others.index)
         clashing = {name: f"{name} (new)" for name in result.columns if name in others.columns}
         result = pd.concat([result.rename(columns=clashing), others], axis=1)
         result = result[sorted(result.columns, key=_place_in(table.raw.columns))]
-        return adopt(self.name, table, result, saw_all_columns=False)
+        return take_in(table, result)
 
     def _align(
         self, fitted: Any, output: Any, features: pd.DataFrame, rows: Array

@@ -2,11 +2,11 @@
 
 from types import ModuleType
 
-from . import audit, comparison, schema
+from . import audit, comparison, schema, sweep
 from .record import Record
 from .words import columns, labelled, printable
 
-_WORDING = {"comparison": comparison, "audit": audit, "schema": schema}
+_WORDING = {"comparison": comparison, "audit": audit, "schema": schema, "sweep": sweep}
 
 
 def wording(check: Record) -> ModuleType:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -17,6 +17,12 @@ from ..settings import Settings
 from ..stats.metrics import ACCURACY, Metric
 from ..stats.verdicts import Limits
 from .findings import Evidence
+
+
+class Listed(NamedTuple):
+    names: list[str]
+    """Empty unless the user gave them."""
+    values: list[Any]
 
 
 @dataclass(frozen=True)
@@ -40,21 +46,12 @@ class Candidate:
 def run_candidates(
     data: Dataset, cleanings: Any, models: Any, baseline: Any, settings: Settings
 ) -> list[Candidate]:
-    if isinstance(cleanings, str | pd.DataFrame) or not _is_collection(cleanings):
-        raise UsageError(
-            "sweep needs a list of cleanings, such as standard_cleanings(), or a dict of them by "
-            "name. For a single cleaning, use compare."
-        )
-    models = settings.model if models is None else models
-    cleaning_names, cleanings = _split(cleanings, "cleanings")
-    model_names, models = _split(models if _is_collection(models) else [models], "models")
-    if any(cleaning is None for cleaning in cleanings):
-        raise UsageError("One of the cleanings is None. For cleaning nothing, write [].")
+    cleaning_names, cleanings = cleanings_in(cleanings)
+    model_names, models = models_in(settings.model if models is None else models)
     trials = evaluate(data, cleanings, baseline, models, settings)
-    cleaning_names = cleaning_names or _numbered(
-        t.cleaned.plan.name for t in trials[:: len(models)]
-    )
-    model_names = model_names or _numbered(trial.model for trial in trials[: len(models)])
+    by_cleaning, by_model = trials[:: len(models)], trials[: len(models)]
+    cleaning_names = cleaning_names or _numbered(each.cleaned.plan.name for each in by_cleaning)
+    model_names = model_names or _numbered(each.model for each in by_model)
     shared: dict[tuple[Any, ...], Evidence] = {}
     candidates = []
     labels = product(zip(cleaning_names, cleanings, strict=True), model_names)
@@ -80,17 +77,34 @@ def findings_of(
     return [judged[each.evidence] for each in candidates]
 
 
+def cleanings_in(given: Any) -> Listed:
+    if isinstance(given, Listed):
+        return given
+    if isinstance(given, pd.DataFrame) or not _is_collection(given):
+        raise UsageError(
+            "sweep needs a list of cleanings, such as standard_cleanings(), or a dict of them by "
+            "name. For a single cleaning, use compare."
+        )
+    listed = _listed(given, "cleanings")
+    if any(cleaning is None for cleaning in listed.values):
+        raise UsageError("One of the cleanings is None. For cleaning nothing, write [].")
+    return listed
+
+
+def models_in(given: Any) -> Listed:
+    return _listed(given if _is_collection(given) else [given], "models")
+
+
 def _is_collection(value: Any) -> bool:
     # Some ensembles can be iterated over.
     return isinstance(value, Iterable) and not (isinstance(value, str) or hasattr(value, "fit"))
 
 
-def _split(given: Iterable[Any], argument: str) -> tuple[list[str], list[Any]]:
-    """The names, if any were given, and the values."""
+def _listed(given: Iterable[Any], argument: str) -> Listed:
     values = list(given.values() if isinstance(given, Mapping) else given)
     if not values:
         raise UsageError(f"{argument} is empty, so there is nothing to sweep.")
-    return _numbered(map(str, given)) if isinstance(given, Mapping) else [], values
+    return Listed(_numbered(map(str, given)) if isinstance(given, Mapping) else [], values)
 
 
 def _numbered(names: Iterable[str]) -> list[str]:

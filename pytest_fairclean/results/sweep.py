@@ -13,6 +13,7 @@ from ..stats.metrics import Rate, metrics_named
 from ..stats.verdicts import Limits
 from .candidates import Candidate, findings_of, run_candidates
 from .checks import Result, settings_of
+from .choice import Choice, choose
 from .comparison import TABLE_COLUMNS
 from .impact import impact_of
 
@@ -78,3 +79,19 @@ class Sweep(Result):
         `by` gives one such table for each model, metric, error, detector, repair or attribute.
         """
         return impact_of(self.cases(*metrics), by)
+
+    def best(
+        self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
+    ) -> Choice:
+        """The most accurate candidate of those shown not to worsen the metrics, if there is one.
+
+        Among many candidates one may look safe by luck, so each needs more evidence than alone.
+        """
+        return choose(self._candidates, metrics_named(metrics), Limits.of(tolerance, rule_out))
+
+    def assert_any_safe(
+        self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
+    ) -> None:
+        """Fail unless `best` finds a candidate."""
+        __tracebackhide__ = True
+        self._conclude(self.best(*metrics, tolerance=tolerance, rule_out=rule_out).check)
