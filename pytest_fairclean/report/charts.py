@@ -8,7 +8,8 @@ from .plots import Bars, Estimate, Line
 from .record import Record
 from .words import percent, points, spaced
 
-_MOST_ROWS = 12
+_MOST_ROWS, _MOST_CANDIDATES = 12, 48
+_WORSENING = "worsening, in points (left of 0 is better)"
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Chart:
 
 def charts(check: Record) -> Iterator[Chart]:
     if check.get("candidates"):
-        yield _candidates(check)
+        yield from _candidates(check)
     elif check.get("findings"):
         yield _forest(check)
     if check.get("rates"):
@@ -33,7 +34,8 @@ def charts(check: Record) -> Iterator[Chart]:
         if groups := check.get("changes", {}).get(kind, {}).get("groups"):
             rows = [_share(each, each["share"]) for each in groups]
             yield _bars(f"Rows {kind}, by group", rows, "% of the group's rows")
-    yield from _explanation(check.get("explanation") or {})
+    if check.get("explanation") and not check["passed"]:
+        yield from _explanation(check["explanation"])
 
 
 def _share(group: Record, share: float | None) -> Bars:
@@ -46,40 +48,40 @@ def _bars(title: str, rows: Sequence[Bars], axis: str, series: Sequence[str] = (
     return Chart(title, _left_out(len(rows)), alt, plots.bars(shown, series, axis))
 
 
-def _left_out(count: int) -> str:
-    shown = f"The first {_MOST_ROWS} of {count:,} are shown; the JSON report has them all."
-    return shown if count > _MOST_ROWS else ""
+def _left_out(count: int, most: int = _MOST_ROWS) -> str:
+    shown = f"The first {most} of {count:,} are shown; the JSON report has them all."
+    return shown if count > most else ""
 
 
 def _forest(check: Record) -> Chart:
-    limits, assertion = check["limits"], check["assertion"]
     rows = [_estimate(check, finding) for finding in check["findings"][:_MOST_ROWS]]
-    if assertion == "assert_ratio_above":
-        axis, rule = "lowest rate as % of the highest", "right of the limit"
-    elif assertion == "assert_gap_below":
-        axis, rule = "gap after cleaning, in points", "left of the limit"
-    elif check["kind"] == "audit":
-        axis, rule = "difference between the groups, in points", "between the dashed lines"
-    else:
-        axis = "worsening, in points (left of 0 is better)"
-        rule = "left of the solid line" if assertion == "assert_improves" else _UNDER_RULE_OUT
-    if check["kind"] == "audit":
-        rule += ", and reach the tolerance"
+    lines = _lines(check["limits"], both_sides=check["kind"] == "audit")
+    match check["assertion"]:
+        case "assert_ratio_above":
+            axis, rule = "lowest rate as % of the highest", "right of the limit"
+        case "assert_gap_below":
+            axis, rule = "gap after cleaning, in points", "left of the limit"
+        case "assert_no_disparity":
+            axis = "difference between the groups, in points"
+            rule = "between the dashed lines, and not clearly outside the solid ones"
+        case "assert_improves":
+            axis, rule, lines = _WORSENING, "clearly left of the line", [Line("no change", [0])]
+        case _:
+            axis = _WORSENING
+            rule = "left of the dashed line, and not clearly right of the solid one"
     caption = (
-        f"Each bar is a {100 * (1 - check['settings']['alpha']):g}% interval. To pass, it must lie "
-        f"{rule}. {_left_out(len(check['findings']))}"
+        f"Each line is a {100 * (1 - check['settings']['alpha']):g}% interval. To pass, it must "
+        f"lie {rule}. {_left_out(len(check['findings']))}"
     )
-    lines = _lines(limits, both_sides=check["kind"] == "audit")
-    if assertion == "assert_improves":
-        lines = [Line("no change", [0])]
-    alt = "; ".join(
+    svg = plots.forest(rows, lines, axis)
+    return Chart("Intervals against the limits", caption, _spoken(rows), svg)
+
+
+def _spoken(rows: Sequence[Estimate]) -> str:
+    return "; ".join(
         f"{row.label}, {points(row.value)} ({points(row.low)} to {points(row.high)})"
         for row in rows
     )
-    return Chart("Intervals against the limits", caption, alt, plots.forest(rows, lines, axis))
-
-
-_UNDER_RULE_OUT = "left of the dashed line, and not clearly right of the solid one"
 
 
 def _lines(limits: Record, both_sides: bool = False) -> list[Line]:
@@ -127,43 +129,49 @@ def _rates(check: Record) -> Chart:
     return _bars("Rates by group, before and after", rows, "rate, in %", ["baseline", "cleaned"])
 
 
-def _candidates(check: Record) -> Chart:
-    found = [
-        plots.Point(
-            f"{number}{' (chosen)' * each['chosen']}",
-            each["accuracy_change"] or 0,
-            Estimate(
-                f"{number}: {each['cleaning']}, {each['model']}",
-                each["verdict"],
-                *(each[name] for name in ("worsening", "low", "high")),
-            ),
+def _candidates(check: Record) -> Iterator[Chart]:
+    candidates, lines = check["candidates"], _lines(check["limits"])
+    rows = [
+        Estimate(
+            f"{number}. {each['cleaning']}, {each['model']}: {each['verdict']}"
+            + ", chosen" * each["chosen"],
+            *(each[name] for name in ("verdict", "worsening", "low", "high")),
         )
-        for number, each in enumerate(check["candidates"], 1)
+        for number, each in enumerate(candidates, 1)
     ]
-    caption = (
-        "Each candidate's gravest finding, with its interval. Lower is fairer, and right is more "
-        "accurate. Squares are worse, hollow diamonds are inconclusive, and circles pass. "
-    ) + "; ".join(point.estimate.label for point in found)
-    alt = "; ".join(f"{point.label} is {point.estimate.verdict}" for point in found)
-    svg = plots.scatter(
-        found, _lines(check["limits"]), "change of accuracy, in points", "worsening, in points"
+    changes = [each["accuracy_change"] for each in candidates]
+    yield Chart(
+        "Fairness against accuracy",
+        "Lower is fairer, and right is more accurate. Squares are worse, hollow diamonds are "
+        "inconclusive, and circles pass. The numbers are those of the next plot.",
+        "; ".join(
+            f"{r.label}, accuracy {points(x, '+')}" for r, x in zip(rows, changes, strict=True)
+        ),
+        plots.scatter(changes, rows, lines, "change of accuracy, in points"),
     )
-    return Chart("Fairness against accuracy", caption, alt, svg)
+    shown = rows[:_MOST_CANDIDATES]
+    yield Chart(
+        "Each candidate's gravest finding",
+        "An interval's right end allows for choosing among many. "
+        + _left_out(len(rows), _MOST_CANDIDATES),
+        _spoken(shown),
+        plots.forest(shown, lines, _WORSENING),
+    )
 
 
 def _explanation(explanation: Record) -> Iterator[Chart]:
     for key, name, size, title in [
-        ("columns", "column", "effect", "Why: the part of each column's repair"),
-        ("stages", "stage", "worsening", "Why: training rows or decided rows"),
+        ("columns", "column", "effect", "Worsening due to each column"),
+        ("stages", "stage", "worsening", "Worsening when only some rows are cleaned"),
     ]:
         if parts := explanation.get(key):
             rows = [Bars(each[name], [each[size]], [points(each[size], "+")]) for each in parts]
             yield _bars(title, rows, "worsening, in points")
-    if decisions := explanation.get("decisions"):
+    if decisions := [each for each in explanation["decisions"] if each["lost"] or each["gained"]]:
         rows = [
             Bars(
                 f"{each['attribute']}: {each['group']}",
-                [each["gained"] / 100, each["lost"] / 100],
+                [each["gained"] / 100, each["lost"] / 100],  # which plots multiply by 100
                 [f"{each['gained']:,.0f}", f"{each['lost']:,.0f}"],
             )
             for each in decisions

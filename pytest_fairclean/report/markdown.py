@@ -12,7 +12,7 @@ COMMENT_BYTES = 65_000
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
 # GitHub finds mentions, issues and emoji after it has undone escapes, so these need a break.
-_REFERENCE = re.compile(r"(@|#|\bGH-|:(?=[\w+-]+:))(?=[\w+-])", re.I)
+_REFERENCE = re.compile(r"(@|#|\bGH-|:(?=[\w+-]+:))(?=\S)", re.I)
 _LEFT_OUT = "\n**{:,} more left out for lack of room.** The JSON and HTML reports have them all.\n"
 
 

@@ -12,11 +12,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from matplotlib import style
-from matplotlib.figure import Figure
-
 from .record import FAILING
 from .words import printable
+
+# With a recent pyparsing, matplotlib 3.9 warns as it loads, which is fatal under -W error.
+with warnings.catch_warnings(action="ignore"):
+    from matplotlib import style
+    from matplotlib.figure import Figure
 
 _INK, _RED, _AMBER, _BLUE = "#1f2328", "#b3261e", "#8a5a00", "#1b4f8a"
 _WIDTH, _LEFT, _BELOW, _ABOVE, _BETWEEN = 4.6, 0.12, 0.5, 0.3, 0.1  # inches
@@ -57,13 +59,6 @@ class Bars:
     texts: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Point:
-    label: str
-    x: float
-    estimate: Estimate
-
-
 def forest(rows: Sequence[Estimate], lines: Sequence[Line], axis: str) -> str:
     with _rows([row.label for row in rows], axis, 0.2) as (axes, places):
         for y, row in zip(places, rows, strict=True):
@@ -99,22 +94,24 @@ def bars(rows: Sequence[Bars], series: Sequence[str], axis: str) -> str:
         return _svg(axes)
 
 
-def scatter(points: Sequence[Point], lines: Sequence[Line], x: str, y: str) -> str:
-    with _axes(2.8, left=0.65) as axes:
-        names: dict[tuple[float, float], list[str]] = {}
-        for point in points:
-            row, at = point.estimate, 100 * point.x
-            if row.value is None or row.low is None or row.high is None:
+def scatter(
+    xs: Sequence[float | None], rows: Sequence[Estimate], lines: Sequence[Line], axis: str
+) -> str:
+    """The rows' intervals upright, numbered from 1."""
+    with _axes(3, left=0.65) as axes:
+        tops = {}
+        for number, (x, row) in enumerate(zip(xs, rows, strict=True), 1):
+            if x is None or row.value is None or row.low is None or row.high is None:
                 continue
             mark = _mark(row.verdict)
-            axes.plot([at, at], [100 * row.low, 100 * row.high], color=mark["color"], lw=0.8)
-            axes.plot(at, 100 * row.value, **mark)
-            names.setdefault((at, 100 * row.value), []).append(point.label)
+            axes.plot([100 * x] * 2, [100 * row.low, 100 * row.high], color=mark["color"], lw=0.8)
+            axes.plot(100 * x, 100 * row.value, **mark)
+            tops[number] = 100 * x, 100 * row.high
         _draw_lines(axes.axhline, lines)
-        axes.margins(0.15, 0.1)
-        axes.set(xlabel=x, ylabel=y)
+        axes.margins(0.12)
+        axes.set(xlabel=axis, ylabel="worsening, in points")
         axes.locator_params(nbins=5)
-        _name_clusters(axes, names)
+        _number(axes, tops)
         return _svg(axes)
 
 
@@ -168,17 +165,16 @@ def _draw_lines(draw: Any, lines: Sequence[Line]) -> None:
             draw(100 * at, color=_INK, lw=1, ls=dashes, zorder=1, label=None if i else line.label)
 
 
-def _name_clusters(axes: Any, names: dict[tuple[float, float], list[str]]) -> None:
+def _number(axes: Any, tops: dict[int, tuple[float, float]]) -> None:
     """Points that nearly coincide share a label, as theirs would overprint."""
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    clusters: dict[tuple[float, float], list[str]] = {}
-    for (x, y), labels in names.items():
-        near = (
-            at
-            for at in clusters
-            if abs(at[0] - x) < 0.1 * (right - left) and abs(at[1] - y) < 0.07 * (top - bottom)
-        )
-        clusters.setdefault(next(near, (x, y)), []).extend(labels)
-    for at, labels in clusters.items():
-        text = ", ".join(labels[:2]) + (", ..." if labels[2:] else "")
-        axes.annotate(text, at, (6, 6), textcoords="offset points", fontsize=9, bbox=_BACKING)
+    width, height = 0.12 * (right - left), 0.07 * (top - bottom)
+    clusters: dict[tuple[float, float], list[int]] = {}
+    for number, (x, y) in sorted(tops.items(), key=lambda item: -item[1][1]):
+        near = (at for at in clusters if abs(at[0] - x) < width and abs(at[1] - y) < height)
+        clusters.setdefault(next(near, (x, y)), []).append(number)
+    for at, numbers in clusters.items():
+        first, *others = sorted(numbers)
+        is_range = others and others[-1] - first == len(others)
+        text = f"{first}-{others[-1]}" if is_range else f"{first}{', ...' * bool(others)}"
+        axes.annotate(text, at, (0, 6), textcoords="offset points", ha="center", bbox=_BACKING)
