@@ -13,7 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from pytest_fairclean import (
     Cleaned,
@@ -68,7 +69,7 @@ def tidy_up(rows):
     return rows.fillna({"income": 50}).sort_values("noise").reset_index(drop=True)
 
 
-MODEL = LogisticRegression(tol=1e-8)
+MODEL = LogisticRegression(solver="newton-cg", tol=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +163,7 @@ def test_the_favorable_label_may_sort_first_and_the_threshold_applies_to_it():
 
 def test_chooses_cleaning_and_model_together_from_a_dataset():
     cleanings = {"blind": lambda rows: rows.assign(income=0), "fill": FILL}
-    models = {"weak": LogisticRegression(C=1e-3), "svm": LinearSVC()}
+    models = {"weak": DecisionTreeClassifier(max_depth=1), "svm": LinearSVC()}
     search = FairCleaningSearch(cleanings, models=models, **LOOSE).fit(dataset(TRAIN))
     assert (search.best_cleaning_, search.best_model_) == (FILL, models["svm"])
     assert search.best_score_ == search.cv_results_["accuracy"].max()
@@ -208,18 +209,23 @@ def upper_half(column):
     return column > column.median()
 
 
-CHECKED = FairCleaningSearch([FILL], sensitive={0: upper_half}, favorable=1, fallback=True, **LOOSE)
+class AnyLabels(FairCleaningSearch):
+    """The checks make up labels as they go, so the greatest is named as favorable at each fit."""
+
+    def fit(self, X, y):
+        self.favorable = np.sort(np.asarray(y), axis=None)[-1:]
+        try:
+            return super().fit(X, y)
+        finally:
+            self.favorable = None
 
 
-@parametrize_with_checks([CHECKED])
+CHECKED = AnyLabels([FILL], sensitive={0: upper_half}, fallback=True, **LOOSE)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    [pytest.param(*pair, id=pair[1].func.__name__) for pair in estimator_checks_generator(CHECKED)],
+)
 def test_scikit_learn_checks(estimator, check):
-    if check.func.__name__ == "check_classifiers_classes":
-        # It fits one estimator on labels of several spellings, and favorable= names one.
-        for labels in ["one", "two"], [-1, 1]:
-            search = fitted(
-                frame=TRAIN.assign(repaid=np.where(TRAIN["repaid"] == "no", *labels)),
-                favorable=labels[1],
-            )
-            assert list(search.classes_) == sorted(set(search.predict(NEW))) == labels
-    else:
-        check(estimator)
+    check(estimator)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,6 +75,9 @@ class Intake:
     def __init__(self, data: Dataset) -> None:
         self.label, self.id, self.features = data.label, data.id, list(data.features.columns)
         self.dtypes = data.raw.dtypes.to_dict()
+        self.blanks = {
+            name: next(iter(cells[cells.isna()]), np.nan) for name, cells in data.raw.items()
+        }
         self.placeholder = data.raw[data.label].array.take(data.rows[:1])
         self.conventions = _Settled(
             data.conventions.categorical, data.conventions.na_values, kinds_of(data.features)
@@ -91,18 +95,20 @@ class Intake:
         columns = {
             name: self.placeholder.repeat(len(frame))
             if name == self.label
-            else _retyped(frame[name].reset_index(drop=True), dtype)
+            else _retyped(frame[name].reset_index(drop=True), dtype, self.blanks[name])
             for name, dtype in self.dtypes.items()
             if name in frame or name == self.label
         }
         return frame_of(columns, len(frame))
 
 
-def _retyped(cells: pd.Series, dtype: np.dtype[np.generic]) -> pd.Series:
-    """Undo what pandas guesses from few cells: whole numbers as int, and no value as anything."""
+def _retyped(cells: pd.Series, dtype: Any, blank: Any) -> pd.Series:
+    """Undo what pandas guesses from few cells, and write a missing value as training did."""
     if cells.isna().all():
         kept = float if dtype.kind in "iu" else object if dtype.kind == "b" else dtype
-        return pd.Series(np.nan, cells.index, name=cells.name).astype(kept)
+        cells = pd.Series(np.nan, cells.index, name=cells.name).astype(kept)
+    if cells.dtype == object:  # to scikit-learn, None is a category and NaN is not
+        return pd.Series(np.where(cells.isna(), blank, cells), name=cells.name, dtype=object)
     return cells.astype(dtype) if dtype.kind == "f" and cells.dtype.kind in "iu" else cells
 
 

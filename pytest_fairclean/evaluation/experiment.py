@@ -22,7 +22,7 @@ from .decisions import decide
 from .parallel import run_all
 from .predictions import Fit, Predictions, Trial
 from .preparation import Prepared, Task, on_split, outcome_weights
-from .splits import Split, make_splits, sampled_rows
+from .splits import Split, Splits, make_splits, sampled_rows
 
 
 def require_dataset(data: object) -> None:
@@ -56,7 +56,7 @@ def evaluate(
     for members, reference, draws in designs:
         experiment = Experiment([reference, *(plans[i] for i in members)], fitters, settings, cache)
         before, *sides = experiment.run(draws)
-        splits = [split for draw in draws for split in draw]
+        splits = Splits(split for draw in draws for split in draw)
         for i, side in zip(members, sides, strict=True):
             for m, model in enumerate(models):
                 own, family = replace(settings, model=model), len(members) if is_paper else 1

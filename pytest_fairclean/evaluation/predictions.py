@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ..cleaning.changes import Changes
 from ..cleaning.plan import Plan
 from ..data.dataset import Dataset
 from ..settings import Settings
-from .splits import Split
+from .splits import Splits
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Trial:
     data: Dataset
     settings: Settings
     model: str
-    splits: Sequence[Split]
+    splits: Splits
     baseline: Predictions
     cleaned: Predictions
     family: int = 1
@@ -67,13 +66,7 @@ class Trial:
     def unchanged(self) -> bool:
         return self.baseline.keys == self.cleaned.keys
 
-    @cached_property
+    @property
     def layout(self) -> tuple[Array, Array, Array]:
         """The source row, repeat and fold of each prediction."""
-        tests = [split.test for split in self.splits]
-        sizes = [len(test) for test in tests]
-        return (
-            np.concatenate(tests),
-            np.repeat([split.repeat for split in self.splits], sizes),
-            np.repeat([split.fold for split in self.splits], sizes),
-        )
+        return self.splits.layout

@@ -1,6 +1,7 @@
 """The splits that both sides share. A person's rows always stay together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,20 @@ class Split:
     @property
     def test(self) -> Array:
         return np.flatnonzero(self.roles == TEST)
+
+
+class Splits(list[Split]):
+    """The splits of a run. All its trials share one layout."""
+
+    @cached_property
+    def layout(self) -> tuple[Array, Array, Array]:
+        tests = [split.test for split in self]
+        sizes = [len(test) for test in tests]
+        return (
+            np.concatenate(tests),
+            np.repeat([split.repeat for split in self], sizes),
+            np.repeat([split.fold for split in self], sizes),
+        )
 
 
 def sampled_rows(data: Dataset, settings: Settings) -> Array:

@@ -21,10 +21,11 @@ def headline(check: Record) -> str:
             f"Of {total}, only those that change nothing, such as {_name(check, first)}, "
             f"are shown not to worsen {metrics}."
         )
-    idle = ", by changing nothing" if first["verdict"] == "unchanged" else ""
+    idle = ", and changes nothing" if first["verdict"] == "unchanged" else ""
     return (
-        f"{_name(check, first)} is the most accurate ({percent(first['accuracy'])}{idle}) of the "
-        f"{len(safe)} in {total} shown not to worsen {metrics}."
+        f"{len(safe)} of {total} {'is' if len(safe) == 1 else 'are'} shown not to worsen "
+        f"{metrics}. The best, {_name(check, first)}, is {percent(first['accuracy'])} "
+        f"accurate{idle}."
     )
 
 

@@ -1,6 +1,6 @@
 """A scikit-learn estimator that chooses a cleaning and a model under a fairness constraint."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import cloudpickle
@@ -19,6 +19,7 @@ from ..data.supervised import classes_of, dataset_of
 from ..errors import CheckFailed, UsageError
 from ..evaluation.deployment import Deployed
 from ..evaluation.replay import require_deployable
+from ..models.choice import model_of
 from ..models.model import Scored
 from ..settings import Settings
 from ..stats.metrics import metrics_named
@@ -94,6 +95,8 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         deploys_baseline = self.fallback or self.dropped == "baseline"
         for cleaning in [*named.values, *[self.baseline] * deploys_baseline]:
             require_deployable(data, cleaning, self.seed)
+        for model in models_in(self.models).values:  # the refit takes all rows, despite max_rows
+            model_of(replace(settings, model=model), len(data.rows))
 
         candidates = run_candidates(data, named, self.models, self.baseline, settings)
         choice = choose(candidates, metrics, limits)
