@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..data.columns import category_column, is_number
 from ..data.groups import MAX_GROUPS
-from ..errors import CleaningError, DataError, listing, unknown
+from ..errors import CleaningError, DataError, UsageError, listing, unknown
 
 DUMMY = "(missing)"
 
@@ -50,6 +50,8 @@ class Impute:
             raise unknown("numeric strategy", self.numeric, valid)
         if self.categorical not in (valid := ["mode", "dummy"]):
             raise unknown("categorical strategy", self.categorical, valid)
+        if not isinstance(self.by, Hashable) or callable(self.by):
+            raise UsageError(f"by= takes the name of one column, not {self.by!r}.")
 
     @property
     def name(self) -> str:

@@ -121,6 +121,8 @@ def _flipped(
 ) -> tuple[Any, Array]:
     odds = mask_of(data.rows, len(data)) & np.isin(data.labels, _OF_LABELS[kind])
     hit, donors = _draw(data, name, pools, odds, rng), np.arange(len(data))
+    if len(np.unique((data.labels ^ mask_of(hit, len(data)))[data.rows])) < 2:
+        raise DataError(f"These flips leave {name!r} with one outcome. Lower rate=.")
     for outcome in False, True:
         turned = hit[data.labels[hit] != outcome]
         donors[turned] = rng.choice(data.rows[data.labels[data.rows] == outcome], len(turned))
@@ -130,7 +132,7 @@ def _flipped(
 def _spoiled(
     data: Dataset, name: Hashable, kind: str, pools: Pools, rng: np.random.Generator
 ) -> tuple[Any, Array]:
-    before = data.features[name]
+    raw, before = data.raw[name], data.features[name]
     odds = before.notna().to_numpy(dtype=float)
     if kind in ("missing_high", "missing_low"):
         odds = before.rank(ascending=kind == "missing_high", pct=True).fillna(0).to_numpy() ** 2
@@ -138,7 +140,9 @@ def _spoiled(
     after = before.mask(mask_of(hit, len(data)))
     if kind == "outliers" and len(hit):
         after.iloc[hit] = _far_values(before.dropna(), len(hit), rng)
-    return write_back(data.raw[name], before, after).array, hit
+        if raw.dtype.kind in "iu":  # a narrow type may not hold them
+            raw = raw.astype("int64" if isinstance(raw.dtype, np.dtype) else "Int64")
+    return write_back(raw, before, after).array, hit
 
 
 def _far_values(cells: pd.Series, count: int, rng: np.random.Generator) -> Array:

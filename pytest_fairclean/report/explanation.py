@@ -28,7 +28,7 @@ def text(cleaning: str, explanation: Record) -> str:
 
 def tables(explanation: Record, attribute: str | None) -> list[list[list[str]]]:
     undone = [
-        [each["column"], points(each["effect"], "+"), *_outcome(each)]
+        [each["column"], points(each["effect"], "+"), *_outcome(each), *_swing(each)]
         for each in explanation["columns"]
     ]
     stages = [[each["stage"], *_outcome(each)] for each in explanation["stages"]]
@@ -42,6 +42,12 @@ def tables(explanation: Record, attribute: str | None) -> list[list[list[str]]]:
 
 def _outcome(finding: Record) -> list[str]:
     return [points(finding["worsening"], "+"), finding["verdict"]]
+
+
+def _swing(undone: Record) -> list[str]:
+    if points(undone["shift"]) == points(undone["effect"]):
+        return []
+    return [f"the gap moves {points(undone['shift'])} points, across zero"]
 
 
 def _decisions(decisions: list[Record], attribute: str | None) -> list[list[str]]:

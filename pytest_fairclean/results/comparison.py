@@ -1,6 +1,7 @@
 """Comparing models of cleaned data with models of the baseline."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -102,6 +103,13 @@ class Comparison(Result):
         """Both sides' gaps and scores beside those of a model of the truth, which this fits."""
         named = metrics_named(metrics)
         return distances(self._evidence, self._ideal, named)
+
+    def against_truth(self) -> "Comparison":
+        """The cleaned side against a model of the truth, to gate the harm that errors still do."""
+        comparison = Comparison(replace(self._trial, baseline=self._ideal.cleaned))
+        self.asserted = True  # the reminder to assert passes to the new comparison
+        current().on_result(comparison)
+        return comparison
 
     def assert_not_worse(
         self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None

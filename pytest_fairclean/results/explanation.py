@@ -55,15 +55,18 @@ class Explanation:
 
     @cached_property
     def columns(self) -> pd.DataFrame:
-        """Each change undone alone: the `effect` is how much of the worsening that removes."""
+        """Each change undone alone: the `effect` is how much of the worsening that removes.
+
+        They are ranked by `shift`, which is the same unless the gap then changes sides.
+        """
         parts, whole = list(self._variants.parts), self._finding["worsening"]
         findings = map(self._measure, self._variants.undone([[part] for part in parts]))
         rows = [
-            each | {"column": part, "effect": whole - each["worsening"]}
+            each | {"column": part, "effect": whole - each["worsening"], "shift": self._shift(each)}
             for part, each in zip(parts, findings, strict=True)
         ]
-        frame = pd.DataFrame(rows, columns=["column", "effect", *_FIGURES])
-        return frame.sort_values("effect", ascending=False, kind="stable", ignore_index=True)
+        frame = pd.DataFrame(rows, columns=["column", "effect", "shift", *_FIGURES])
+        return frame.sort_values("shift", ascending=False, kind="stable", ignore_index=True)
 
     @cached_property
     def responsible(self) -> list[Hashable]:
@@ -142,6 +145,13 @@ class Explanation:
             return None
         attribute = self._evidence.everyone if self._metric.is_overall else self._attribute
         return stakes_in(self._evidence, self._finding, attribute, rates[0])
+
+    def _shift(self, undone: Record) -> float:
+        """How far the signed gap moves back. Its size alone hides a move across zero."""
+        whole = self._finding
+        if whole["reference"] is None or undone["rate"] != whole["rate"]:
+            return whole["worsening"] - undone["worsening"]
+        return np.copysign(1, whole["cleaned"]) * (whole["cleaned"] - undone["cleaned"])
 
     def _pick(self, evidence: Evidence) -> Record:
         return next(each for each in self._judge(evidence) if self._about.items() <= each.items())
