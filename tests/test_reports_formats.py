@@ -161,6 +161,7 @@ def test_the_schema_still_admits_a_stored_report_and_refuses_a_broken_one():
         ("![a](b) *c* _d_ `e` $f$ ~g~", r"!\[a\](b) \*c\* \_d\_ \`e\` \$f\$ \~g\~"),
         ("https://a.b www.a.b", r"https\://a.b www\.a.b"),
         ("@ann #12 :smile:", "@&#8203;ann #&#8203;12 :&#8203;smile:"),
+        ("a@.b", "a@&#8203;.b"),
         ("rule_out: 3.0% (a-b)", "rule_out: 3.0% (a-b)"),
     ],
 )

@@ -12,7 +12,7 @@ OUTCOMES = {
     "failed": "failed",
     "error": "with an error",
     "xfailed": "failed as expected",
-    "caught": "failed and caught by the test",
+    "caught": "failed and caught",
     "not asserted": "not asserted",
     "skipped": "skipped",
     "passed": "passed",
