@@ -16,6 +16,8 @@ from pytest_fairclean import Dataset
 from pytest_fairclean.evaluation import cache as fit_cache
 from pytest_fairclean.models import logistic
 
+os.environ.pop("GITHUB_STEP_SUMMARY", None)  # or the inner pytest runs would write to it
+
 ROOT = Path(__file__).parents[1]
 PAPER_DATA = Path(os.environ.get("FAIRCLEAN_DATA", ROOT.parent / "shared" / "data"))
 

@@ -47,7 +47,7 @@ def features_after(cleaning, data=None):
 
 
 def in_place(frame):
-    frame.fillna({"income": 50.0}, inplace=True)
+    frame.loc[frame["income"].isna(), "income"] = 50.0
     return frame
 
 

@@ -1,0 +1,141 @@
+"""The cache saves fits and never gives a stale result."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from pytest_fairclean import Cleaning, Impute, MissingValues
+from pytest_fairclean.evaluation import cache
+from pytest_fairclean.models import logistic
+
+from .support import assert_same, loans, quick
+
+
+def filler():
+    return 50.0
+
+
+def fill(frame):
+    return frame.fillna({"income": filler()})
+
+
+def scores(result):
+    return result.predictions["cleaned_score"]
+
+
+def test_nothing_is_fitted_twice(fits, tmp_path):
+    first = quick(loans(), cache_dir=tmp_path)
+    assert len(fits) == 6
+    assert_same(quick(loans(), cache_dir=tmp_path), first)
+    quick(loans(), cache_dir=tmp_path, threshold=0.3)
+    assert len(fits) == 6
+    quick(loans(), fill, cache_dir=tmp_path)
+    assert len(fits) == 9
+
+
+def test_sides_with_the_same_data_are_fitted_once(fits):
+    quick(loans(), lambda frame: frame[::-1])
+    assert len(fits) == 3
+
+
+def test_editing_a_helper_of_the_cleaning(tmp_path, monkeypatch):
+    before = quick(loans(), fill, cache_dir=tmp_path)
+    monkeypatch.setattr(sys.modules[__name__], "filler", lambda: 0.0)
+    after = quick(loans(), fill, cache_dir=tmp_path)
+    assert not scores(after).equals(scores(before))
+    assert_same(after, quick(loans(), lambda frame: frame.fillna({"income": 0.0})))
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [("debt", 20.001), ("job", "pilot"), ("income", np.nan)]
+)
+def test_editing_one_cell(fits, tmp_path, column, value):
+    quick(frame := loans(), cache_dir=tmp_path)
+    frame.loc[frame[column].first_valid_index(), column] = value
+    quick(frame, cache_dir=tmp_path)
+    assert len(fits) == 12
+
+
+class Scaled(LogisticRegression):
+    def fit(self, features, labels):
+        return super().fit(features * filler(), labels)
+
+
+def numbers(frame):
+    return frame[["debt", "income"]].fillna(filler())
+
+
+@pytest.mark.parametrize(
+    "model", [Scaled(), make_pipeline(FunctionTransformer(numbers), LogisticRegression())]
+)
+def test_editing_code_that_the_users_estimator_runs(model, tmp_path, monkeypatch):
+    before = quick(loans(), [], model=model, cache_dir=tmp_path)
+    monkeypatch.setattr(sys.modules[__name__], "filler", lambda: 0.001)
+    assert not scores(quick(loans(), [], model=model, cache_dir=tmp_path)).equals(scores(before))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_library_estimator_is_kept_by_its_parameters(tmp_path):
+    results = [
+        quick(loans(), model=LogisticRegression(C=c), cache_dir=tmp_path) for c in (1, 1e-3, 1)
+    ]
+    assert len(list(tmp_path.iterdir())) == 12
+    assert not scores(results[0]).equals(scores(results[1]))
+
+
+def test_entries_hold_scores_and_no_data(tmp_path):
+    quick(loans(), cache_dir=tmp_path)
+    with np.load(next(tmp_path.iterdir()), allow_pickle=False) as entry:
+        assert {name: entry[name].shape for name in entry} == {
+            "seal": (),
+            "scores": (300,),
+            "decisions": (300,),
+        }
+
+
+def test_damaged_and_foreign_entries_are_misses(fits, tmp_path):
+    first = quick(loans(), cache_dir=tmp_path)
+    cut, junk, flipped, swapped, pickled, sound = sorted(tmp_path.iterdir())
+    cut.write_bytes(cut.read_bytes()[:900])
+    junk.write_text("hello")
+    flipped.write_bytes(bytes(byte ^ (i == 1000) for i, byte in enumerate(flipped.read_bytes())))
+    swapped.write_bytes(sound.read_bytes())
+    pd.to_pickle({"scores": [1]}, pickled)
+    assert_same(quick(loans(), cache_dir=tmp_path), first)
+    assert len(fits) == 6 + 5
+
+
+def test_the_size_is_bounded_and_other_files_are_left_alone(fits, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_DISK_BYTES", 7 * 16 * 2**10)
+    (tmp_path / "notes.npz").write_bytes(bytes(10**6))
+    quick(loans(seed=1), cache_dir=tmp_path)
+    for _ in range(2):
+        quick(loans(), cache_dir=tmp_path)
+    assert len(fits) == 12
+    assert len(list(tmp_path.iterdir())) == 7 + 1
+
+
+def test_a_folder_that_cannot_be_written_does_not_fail_the_gate(tmp_path):
+    (tmp_path / "file").touch()
+    assert_same(quick(loans(), cache_dir=tmp_path / "file" / "cache"), quick(loans()))
+
+
+def test_an_interrupted_run_resumes(fits, tmp_path, monkeypatch):
+    fit = logistic.fit
+
+    def interrupted(problem):
+        if len(fits) == 4:
+            raise KeyboardInterrupt
+        return fit(problem)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(logistic, "fit", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            quick(loans(), cache_dir=tmp_path, n_jobs=1)
+    quick(loans(), Cleaning(MissingValues(), Impute()), cache_dir=tmp_path)
+    assert len(fits) == 6

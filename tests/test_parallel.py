@@ -1,0 +1,159 @@
+"""Threads, worker processes and clusters."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import joblib
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_info
+
+from pytest_fairclean import Cleaning, Impute, IsolationForestOutliers, WorkerError
+from pytest_fairclean.evaluation import cache, parallel
+
+from .conftest import ROOT
+from .support import FILL, assert_same, loans, quick
+
+several_cores = pytest.mark.skipif(parallel.cores(None) < 2, reason="needs two cores")
+
+
+@pytest.fixture
+def always_processes(monkeypatch):
+    monkeypatch.setattr(parallel, "_WORTH_PROCESSES", 0)
+
+
+@pytest.mark.parametrize("model", ["log-reg", "knn", "xgboost", LogisticRegression()], ids=str)
+def test_one_seed_gives_one_result_whatever_n_jobs_is(model, always_processes):
+    def run(**settings):
+        cache.memory.clear()
+        cleaning = Cleaning(IsolationForestOutliers(), Impute())
+        return quick(loans(400), cleaning, model=model, **settings).predictions
+
+    alone = run(n_jobs=1)
+    pd.testing.assert_frame_equal(run(n_jobs=2), alone, check_exact=True)
+    assert not run(seed=1, n_jobs=1).equals(alone)
+
+
+class Witness:
+    """A transformer that writes down where it ran, and with how many threads."""
+
+    def __init__(self, folder, act=None):
+        self.folder, self.act, self.home = folder, act, os.getpid()
+
+    def fit(self, features, labels):
+        threads = max(pool["num_threads"] for pool in threadpool_info())
+        (self.folder / f"{os.getpid()}").write_text(str(threads))
+        if self.act and os.getpid() != self.home:
+            self.act()
+
+    def transform(self, features):
+        return features.fillna({"income": 0})
+
+
+def test_a_small_job_starts_no_workers(tmp_path):
+    quick(loans(200), Witness(tmp_path))
+    assert [path.name for path in tmp_path.iterdir()] == [str(os.getpid())]
+
+
+@several_cores
+def test_workers_run_one_thread_each_and_are_no_more_than_the_cores(tmp_path, always_processes):
+    quick(loans(200), Witness(tmp_path), folds=6, n_jobs=64)
+    assert 1 < len(list(tmp_path.iterdir())) <= 1 + joblib.cpu_count()
+    assert {path.read_text() for path in tmp_path.iterdir()} == {"1"}
+
+
+def test_xdist_workers_share_the_cores(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
+    monkeypatch.setenv("PYTEST_XDIST_WORKER_COUNT", "4")
+    assert [parallel.cores(n) for n in (None, -1, 1, 6)] == [2, 2, 1, 2]
+
+
+@several_cores
+def test_an_error_in_a_worker_comes_with_its_traceback(tmp_path, always_processes):
+    def divide_by_zero():
+        return 1 / 0
+
+    with pytest.raises(ZeroDivisionError) as error:
+        quick(loans(200), Witness(tmp_path, divide_by_zero))
+    assert "in divide_by_zero" in str(error.value.__cause__)
+
+
+@several_cores
+def test_a_killed_worker_gives_a_clear_error(tmp_path, always_processes):
+    with pytest.raises(WorkerError, match="worker process died.*n_jobs"):
+        quick(loans(200), Witness(tmp_path, lambda: os._exit(9)))
+
+
+def test_a_cleaning_that_cannot_be_pickled_runs_here(always_processes):
+    lock = threading.Lock()
+    assert_same(quick(loans(), [FILL, lambda frame: lock and frame]), quick(loans()))
+
+
+INTERRUPTED = """
+import time
+from pytest_fairclean import compare
+from pytest_fairclean.evaluation import parallel
+from pytest_fairclean.models import logistic
+from tests.support import FILL, dataset
+
+def stall(*_):
+    print("stalled", flush=True)
+    time.sleep(600)
+
+if {in_processes}:
+    import os
+    parallel._WORTH_PROCESSES, home = 0, os.getpid()
+    compare(dataset(), [FILL, lambda frame: frame if os.getpid() == home else stall()])
+logistic.fit = stall
+compare(dataset(), FILL)
+"""
+
+
+@several_cores
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+@pytest.mark.parametrize("in_processes", [False, True])
+def test_ctrl_c_does_not_wait_for_fits(in_processes):
+    command = [sys.executable, "-c", INTERRUPTED.format(in_processes=in_processes)]
+
+    def allow_interrupts():  # a shell's background jobs inherit "ignore"
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    with subprocess.Popen(
+        command, cwd=ROOT, stdout=-1, stderr=-1, preexec_fn=allow_interrupts
+    ) as run:
+        try:
+            assert b"stalled" in run.stdout.readline()
+            workers = psutil.Process(run.pid).children()
+            run.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in run.communicate(timeout=60)[1]
+        finally:
+            run.kill()
+    alive = psutil.wait_procs(workers, timeout=10)[1]
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+
+
+def test_a_dask_cluster_gets_the_data_once(tmp_path, monkeypatch):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path / "dask"}
+    (witnessed := tmp_path / "witnessed").mkdir()
+    scattered, scatter = [], Client.scatter
+
+    def counting(self, data, *args, **kwargs):
+        scattered.append(getattr(data, "nbytes", 0))
+        return scatter(self, data, *args, **kwargs)
+
+    monkeypatch.setattr(Client, "scatter", counting)
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster),
+        joblib.parallel_config(backend="dask"),
+    ):
+        result = quick(loans(3000), Witness(witnessed), folds=6)
+    assert str(os.getpid()) not in [path.name for path in witnessed.iterdir()]
+    assert sum(size > 3000 * 4 * 8 for size in scattered) == 1
+    assert_same(result, quick(loans(3000), Witness(witnessed), folds=6))
