@@ -84,7 +84,11 @@ def test_undoing_a_column_equals_a_function_that_leaves_it_alone(data, own_model
     encoding = make_column_transformer(
         (OneHotEncoder(), ["job"]), (StandardScaler(), make_column_selector(dtype_include="number"))
     )
-    settings = {"model": make_pipeline(encoding, LogisticRegression())} if own_model else {}
+    settings = (
+        {"model": make_pipeline(encoding, LogisticRegression(solver="newton-cg"))}
+        if own_model
+        else {}
+    )
     explanation = quick(data, harmful, **settings).explain(METRIC)
     assert left_by(explanation) == pytest.approx(
         {
@@ -290,7 +294,9 @@ def test_a_model_that_refuses_a_blend_does_not_hide_the_verdict():
         return features[["income", "debt"]].fillna(0)
 
     frame = loans().assign(debt=lambda each: each["debt"].mask(each["income"].isna()))
-    model = make_pipeline(FunctionTransformer(mean_or_nothing), LogisticRegression())
+    model = make_pipeline(
+        FunctionTransformer(mean_or_nothing), LogisticRegression(solver="newton-cg")
+    )
     result = quick(frame, Cleaning(MissingValues(), Impute()), model=model)
     message, _ = failure(result, "assert_gap_below", METRIC, 0.001, explain=True)
     assert "explaining raised ValueError" in message
