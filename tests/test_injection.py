@@ -192,7 +192,6 @@ def test_flipped_labels_are_trained_on_but_not_scored_against(clean):
     assert (result.distance_from_truth()["cleaned_distance"] == 0).all()
 
 
-@pytest.mark.xfail(strict=True, reason="a sweep scores against the flipped labels")
 def test_a_sweep_scores_against_the_true_labels_too(clean):
     data = inject_errors(clean, "labels", rate=0.2)
     swept = sweep(data, [[]], **QUICK).table("accuracy")

@@ -4,29 +4,27 @@ python -m benchmarks.calibration FOLDER_OF_THE_PAPERS_DATA
 """
 
 import argparse
-import pickle
-from functools import cache
 from pathlib import Path
 
-import cloudpickle
 import joblib
-from threadpoolctl import threadpool_limits
+import pandas as pd
 from tqdm import tqdm
 
-from .sampling import simulate
-from .worlds import WORLDS, population
+from .sampling import stored_checks
+from .summary import report
+from .worlds import WORLDS
 
-
-@cache
-def _population(index, folder):
-    return population(WORLDS[index], folder)
-
-
-def _stored(index, number, folder, output):
-    path = output / f"{WORLDS[index].name} {number}.pickle"
-    if not path.exists():
-        with threadpool_limits(1):
-            found = simulate(WORLDS[index], *_population(index, folder), number)
-        path.with_suffix(".part").write_bytes(cloudpickle.dumps(found))
-        path.with_suffix(".part").replace(path)
-    return pickle.loads(path.read_bytes())
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", type=Path)
+parser.add_argument("--out", type=Path, default=Path("benchmarks/output/calibration"))
+arguments = parser.parse_args()
+arguments.out.mkdir(parents=True, exist_ok=True)
+tasks = [
+    joblib.delayed(stored_checks)(index, number, arguments.folder, arguments.out)
+    for index, world in enumerate(WORLDS)
+    for number in range(world.samples)
+]
+results = joblib.Parallel(-1, return_as="generator")(tasks)
+checks = pd.concat(tqdm(results, total=len(tasks), unit="sample", disable=None), ignore_index=True)
+with pd.option_context("display.width", 200, "display.max_columns", 20, "display.max_rows", 200):
+    report(checks)

@@ -34,6 +34,7 @@ def findings(comparison: Comparison) -> pd.DataFrame:
 
 def score(data: Dataset, comparison: Comparison, baseline: dict, cleaned: dict) -> pd.DataFrame:
     table = findings(comparison)
+    baseline, cleaned = _named_as_in(data, baseline), _named_as_in(data, cleaned)
     by_split = [_by_split(data, comparison.predictions, side) for side in ("baseline", "cleaned")]
     extra = []
     for check in table.itertuples():
@@ -46,6 +47,16 @@ def score(data: Dataset, comparison: Comparison, baseline: dict, cleaned: dict) 
             row |= {f"{name}_low": low, f"{name}_high": high}
         extra.append(row)
     return pd.concat([table, pd.DataFrame(extra)], axis=1)
+
+
+def _named_as_in(data: Dataset, truth: dict) -> dict:
+    """The two groups of a predicate are named after the values that a table happens to have."""
+    for attribute in (each for each in data.attributes if each.has_privileged):
+        rates = [rates for (name, _), rates in truth.items() if name == attribute.name]
+        truth = truth | {
+            (attribute.name, g): r for g, r in zip(attribute.groups, rates, strict=True)
+        }
+    return truth
 
 
 def _by_split(data: Dataset, predictions: pd.DataFrame, side: str) -> dict:
@@ -84,7 +95,9 @@ def _textbook(baseline: list, cleaned: list, overlap: float, is_gap: bool) -> tu
 
     if not is_gap:
         return ends(baseline[0] - cleaned[0])
-    return tuple(np.max([np.min([growth(b, c) for b in baseline], axis=0) for c in cleaned], axis=0))
+    return tuple(
+        np.max([np.min([growth(b, c) for b in baseline], axis=0) for c in cleaned], axis=0)
+    )
 
 
 _T = stats.t.ppf(0.975, np.arange(100).clip(min=1))

@@ -20,7 +20,14 @@ from pytest_fairclean import (
 )
 from pytest_fairclean.data.generated import applicants
 
+
+def wreck_a_handful(frame):
+    """Touches 1.4% of the rows, all in one direction."""
+    return frame.assign(income=frame["income"].mask(frame["noise"] > 2.1, 20))
+
+
 CLEANINGS = {
+    "wreck": wreck_a_handful,
     "impute": Cleaning(MissingValues(), Impute()),
     "drop": Cleaning(MissingValues(), DropRows()),
     "outliers": Cleaning(IQROutliers(), Impute()),
@@ -64,6 +71,8 @@ WORLDS = [
     World("heart", 2000, 60, ("outliers", "flip", "handful")),
     World("credit", 4000, 60, ("impute", "outliers"), {"class_weight": "balanced"}),
     World("folk", 2000, 40, ("outliers",)),
+    World("generated", 1200, 80, ("wreck", *_FEW)),
+    World("generated", 8000, 30, _FEW),
 ]
 
 

@@ -62,7 +62,15 @@ def _split_numbers(raw: pd.Series, tidy: pd.Series, predicate: Callable[[Any], A
     sides = [(side.min(), side.max()) for side in (numbers[privileged], numbers[~privileged])]
     groups = ["privileged", "not privileged"]
     if not is_date and (sides[0][0] > sides[1][1] or sides[0][1] < sides[1][0]):
-        groups = [f"{low:g}" if low == high else f"{low:g} to {high:g}" for low, high in sides]
+        lowest = min(sides)
+        groups = [
+            f"{low:g}"
+            if low == high
+            else f"up to {high:g}"
+            if (low, high) == lowest
+            else f"from {low:g}"
+            for low, high in sides
+        ]
     codes = np.full(len(raw), -1, dtype=np.int8)
     codes[known] = ~privileged
     return Attribute(str(raw.name), groups, codes, True)

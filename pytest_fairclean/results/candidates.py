@@ -17,6 +17,7 @@ from ..settings import Settings
 from ..stats.metrics import ACCURACY, Metric
 from ..stats.verdicts import Limits
 from .findings import Evidence
+from .truth import evidence_of
 
 
 class Listed(NamedTuple):
@@ -59,7 +60,7 @@ def run_candidates(
         cleaned = replace(trial.cleaned, plan=replace(trial.cleaned.plan, name=name))
         trial = replace(trial, model=model, cleaned=cleaned)
         if (key := (id(trial.baseline), *cleaned.keys)) not in shared:
-            shared[key] = Evidence(trial)
+            shared[key] = evidence_of(trial)
         candidates.append(Candidate(cleaning, trial, shared[key]))
     return candidates
 

@@ -1,12 +1,13 @@
 """Rates by group on both sides, and how far they may be from the truth.
 
 Splits overlap, so their scores are not independent; people are. The variance is therefore taken
-over people, from each one's influence on a rate, plus the variance between repeats.
+over people, from each one's influence on a rate, averaged over the repeats.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement, permutations
 
 import numpy as np
 from scipy import sparse
@@ -68,6 +69,10 @@ class Estimates:
     """By series and group."""
     people: Array
     """By series and group: how many stand behind each rate."""
+    third_moments: Array
+    """By series, three times over, and group."""
+    between_repeats: Array
+    """The covariance of the mean over repeats, by series, series and group."""
 
     def combine(
         self, mix: Array, groups: Array, against: Array | None = None
@@ -75,18 +80,26 @@ class Estimates:
         """The value and standard error of a mix of series in `groups`, less that in `against`."""
         used = np.flatnonzero(mix)
         value = mix[used] @ self.values[used]
-        covariance = self.covariance_of(mix)
+        covariance, unseen = self.spread(mix)
         variance = covariance.diagonal()
         if against is None:
-            return value[groups], np.sqrt(variance[groups])
+            # A row is scored by one model and trains the others, which ties the folds' scores
+            # together as far as the models are unsteady. Gaps between groups do not show this.
+            unsteady = np.einsum("i,ijg,j->g", mix, self.between_repeats, mix)
+            return value[groups], np.sqrt(variance + unseen + unsteady)[groups]
         variance = variance[groups] + variance[against] - 2 * covariance[groups, against]
-        return value[groups] - value[against], np.sqrt(variance.clip(min=0))
+        variance = variance.clip(min=0) + np.maximum(unseen[groups], unseen[against])
+        return value[groups] - value[against], np.sqrt(variance)
 
-    def covariance_of(self, mix: Array) -> Array:
+    def third_moment(self, mix: Array, groups: Array, against: Array | None = None) -> Array:
+        moments = np.einsum("ijkg,i,j,k->g", self.third_moments, mix, mix, mix)
+        return moments[groups] - (0 if against is None else moments[against])
+
+    def spread(self, mix: Array) -> tuple[Array, Array]:
+        """The covariance between groups, and how far each one's variance is below its floor."""
         covariance = np.einsum("i,igjh,j->gh", mix, self.covariance, mix)
         floor = self.floor[np.flatnonzero(mix)].max(axis=0)
-        np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), floor))
-        return covariance
+        return covariance, (floor - covariance.diagonal()).clip(min=0)
 
 
 def estimate_rates(outcomes: Outcomes, rates: Sequence[Rate], codes: Array, n: int) -> Estimates:
@@ -144,11 +157,11 @@ def _auc(scores: Array, labels: Array, weight: Array) -> tuple[float, Array]:
 
 
 def _by_person(outcomes: Outcomes, codes: Array, values: Array, n: int) -> sparse.csr_array:
-    """Sums of row values (series by rows), as a matrix of people by series and group."""
+    """Sums of row values (series by rows), as a matrix of people by group and series."""
     rows = outcomes.scored
     known = codes[rows] < n
     rows, values = rows[known], values[:, known]
-    columns = codes[rows, None] + n * np.arange(len(values))
+    columns = len(values) * codes[rows, None] + np.arange(len(values))
     people = outcomes.units[rows].repeat(len(values))
     shape = len(outcomes.units), n * len(values)
     return sparse.csr_array((values.T.ravel(), (people, columns.ravel())), shape=shape)
@@ -175,8 +188,15 @@ def _assemble(
     series, repeats, n = by_repeat.shape
     by_person = _by_person(outcomes, codes, influences, n)
     covariance = (by_person.T @ by_person).toarray()
-    if repeats > 1:
-        flat = np.nan_to_num(by_repeat).transpose(0, 2, 1).reshape(series * n, repeats)
-        covariance += np.cov(flat) / repeats
+    offsets = np.nan_to_num(by_repeat - by_repeat.mean(axis=1, keepdims=True))
+    between = np.einsum("irg,jrg->ijg", offsets, offsets) / (repeats * max(repeats - 1, 1))
+    # Each person's entries for one group lie side by side.
+    parts, groups = by_person.data.reshape(-1, series).T, by_person.indices[::series] // series
+    third = np.empty((series, series, series, n))
+    for indices in combinations_with_replacement(range(series), 3):
+        moment = np.bincount(groups, parts[list(indices)].prod(axis=0), n)
+        for order in permutations(indices):
+            third[order] = moment
     values = np.where(people >= MIN_PEOPLE - 1e-9, by_repeat.mean(axis=1), np.nan)
-    return Estimates(values, covariance.reshape(series, n, series, n), floor, people)
+    covariance = covariance.reshape(n, series, n, series).transpose(1, 0, 3, 2)
+    return Estimates(values, covariance, floor, people, third, between)

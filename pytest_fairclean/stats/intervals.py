@@ -13,8 +13,22 @@ Interval: TypeAlias = Callable[[Array], tuple[Array, Array]]
 At z = 0 both ends are the estimate."""
 
 
-def _around(value: Array, error: Array) -> Interval:
-    return lambda z: (value - z * error, value + z * error)
+def _around(
+    estimates: Estimates, mix: Array, groups: Array, against: Array | None = None
+) -> Interval:
+    """A normal interval, stretched on the side to which the influences lean.
+
+    When a few people changed, all in one direction, more of them may have by chance stayed out of
+    the sample. As in a score interval, the variance is taken at the end, not at the estimate.
+    """
+    value, error = estimates.combine(mix, groups, against)
+    lean = estimates.third_moment(mix, groups, against) / np.maximum(error**2, 1e-300)
+
+    def reach(z: Array, towards: Array) -> Array:
+        stretch = z**2 * towards.clip(min=0) / 2
+        return stretch + np.hypot(stretch, z * error)
+
+    return lambda z: (value - reach(z, -lean), value + reach(z, lean))
 
 
 def magnitude(signed: Interval) -> Interval:
@@ -42,7 +56,7 @@ def loss(estimates: Estimates, groups: Array, higher_is_better: bool = True) -> 
     """How much of one rate each group loses."""
     (baseline,), (cleaned,) = _series(estimates)
     sign = 1 if higher_is_better else -1
-    return _around(*estimates.combine(sign * (baseline - cleaned), groups))
+    return _around(estimates, sign * (baseline - cleaned), groups)
 
 
 def gap_growth(estimates: Estimates, references: Array, groups: Array) -> Interval:
@@ -51,8 +65,8 @@ def gap_growth(estimates: Estimates, references: Array, groups: Array) -> Interv
     def growth(before: Array, after: Array) -> Interval:
         # |after| - |before| depends on their difference d and sum s alone, and bounding those two
         # keeps the interval valid near a gap of zero, where the absolute value has its corner.
-        difference = _around(*estimates.combine(after - before, references, groups))
-        total = _around(*estimates.combine(after + before, references, groups))
+        difference = _around(estimates, after - before, references, groups)
+        total = _around(estimates, after + before, references, groups)
 
         def interval(z: Array) -> tuple[Array, Array]:
             (d_low, d_high), (s_low, s_high) = difference(z), total(z)
@@ -74,7 +88,7 @@ def _worsening(d: Array, s: Array) -> Array:
 
 def gap_size(estimates: Estimates, references: Array, groups: Array) -> Interval:
     """The largest absolute gap after cleaning."""
-    gaps = [_around(*estimates.combine(mix, references, groups)) for mix in _series(estimates)[1]]
+    gaps = [_around(estimates, mix, references, groups) for mix in _series(estimates)[1]]
     return _across(np.maximum, [magnitude(gap) for gap in gaps])
 
 
@@ -82,7 +96,8 @@ def ratio_shortfall(estimates: Estimates, references: Array, groups: Array) -> I
     """One minus the lower group's rate over the higher's, after cleaning, by Fieller's method."""
 
     def shortfall(mix: Array) -> Interval:
-        rates, covariance = estimates.values[mix.argmax()], estimates.covariance_of(mix)
+        rates, (covariance, unseen) = estimates.values[mix.argmax()], estimates.spread(mix)
+        covariance += np.diag(unseen)
         swap = rates[references] < rates[groups]
         lower, upper = np.where(swap, references, groups), np.where(swap, groups, references)
         a, b = rates[lower], rates[upper]
