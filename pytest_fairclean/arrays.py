@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -20,3 +21,14 @@ def positions_in(known: Array, wanted: Array, length: int) -> Array:
     places[known] = np.arange(len(known))
     places[-1] = -1
     return places[wanted]
+
+
+def digest(*parts: str | Array | None) -> str:
+    hasher = xxhash.xxh3_128()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"<{part.dtype}{part.shape}>".encode())
+            hasher.update(np.ascontiguousarray(part).reshape(-1).data)
+        else:
+            hasher.update(repr(part).encode())
+    return hasher.hexdigest()

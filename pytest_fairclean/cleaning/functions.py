@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..data.dataset import unique_ids
+from ..data.identity import match_ids, require_unique
 from ..data.reading import as_frame, is_path, read_source
 from ..errors import CleaningError, listing, unknown
 from ..models.estimators import name_of, seeded
 from .adoption import Adoption, adopt
 from .leaks import refuse_leak, refuse_relabelling, relabelled, unrepeatable
 from .table import Table
-from .tracing import Function, Tracer, match_ids, same_cells, traces
+from .tracing import Function, Tracer, same_cells, traces
 
 
 class _NoRows(CleaningError):
@@ -101,14 +101,14 @@ class Cleaned:
         self.frame, self.id = read_source(source, read_options, ["id"]), id
         if id not in self.frame.columns:
             raise unknown(f"column of {self.name}", id, self.frame.columns)
-        unique_ids(self.frame[id], self.name)
+        require_unique(self.frame[id], self.name)
 
     def __repr__(self) -> str:
         return f"<Cleaned {self.name}: {len(self.frame):,} rows>"
 
     def apply(self, table: Table) -> Table:
         table.data.require_columns([self.id])
-        unique_ids(table.raw[self.id], "the data")
+        require_unique(table.raw[self.id], "the data")
         positions = match_ids(table.raw[self.id], self.frame[self.id])
         if (positions < 0).any():
             raise CleaningError(

@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..data.columns import tidy_column
-from ..data.identity import first_equal_rows, match_in_order
+from ..data.identity import first_equal_rows, match_ids, match_in_order
 
 Function: TypeAlias = Callable[[pd.DataFrame], pd.DataFrame]
 Traced: TypeAlias = tuple[pd.DataFrame, Array]
@@ -78,11 +77,6 @@ def _by_order(function: Function, frame: pd.DataFrame) -> Traced:
     if len(result) != len(frame):
         return result, np.full(len(result), -1)
     return result.iloc[np.argsort(order)], np.arange(len(frame))
-
-
-def match_ids(known: pd.Series, wanted: pd.Series) -> Array:
-    known, wanted = (tidy_column(ids, None, categorical=True) for ids in (known, wanted))
-    return pd.Index(known.astype(object)).get_indexer(wanted.astype(object))
 
 
 def _by_id(name: Hashable) -> Tracer:

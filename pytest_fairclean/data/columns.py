@@ -112,6 +112,15 @@ def is_number(column: pd.Series) -> bool:
     return not isinstance(column.dtype, pd.CategoricalDtype)
 
 
+def unreadable(raw: pd.Series, tidy: pd.Series) -> int:
+    """How many cells of a number column hold something, but no number."""
+    if not is_number(tidy):
+        return 0
+    if raw.dtype == np.float64 and np.may_share_memory(raw.to_numpy(), tidy.to_numpy()):
+        return 0
+    return int(tidy.isna().sum() - raw.isna().sum())
+
+
 def frame_of(columns: Mapping[Hashable, Any], length: int) -> pd.DataFrame:
     return pd.DataFrame(dict(columns), index=pd.RangeIndex(length), copy=False)
 

@@ -1,7 +1,6 @@
 """A table of people, with the roles of its columns."""
 
 import copy
-import hashlib
 import inspect
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
@@ -11,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
+from ..arrays import Array, digest
 from ..errors import DataError, UsageError, listing, unknown
 from ..settings import require_whole
-from .columns import Conventions, as_list, frame_of, is_number, tidy_column
+from .columns import Conventions, as_list, frame_of, is_number, tidy_column, unreadable
 from .groups import attribute_of, crossed
-from .identity import first_equal_rows, is_identifier, is_saved_index
+from .identity import first_equal_rows, is_identifier, is_saved_index, match_ids, require_unique
 from .reading import is_path, read_source
 from .truth import Truth
 from .values import Values
@@ -90,7 +89,7 @@ class Dataset:
         self.times = None if time is None else self._complete_numbers(time, "time")
         self.weights = None if weight is None else self._read_weights(weight)
         if id is not None:
-            unique_ids(self.raw[id], "the data")
+            require_unique(self.raw[id], "the data")
         self._read_features(features, roles)
         self.truth: Truth | None = None
         if truth is not None:
@@ -121,8 +120,8 @@ class Dataset:
 
     def _matched(self, clean: pd.DataFrame) -> pd.DataFrame:
         if self.id is not None and self.id in clean.columns:
-            ids = unique_ids(self.raw[self.id], "the data")
-            places = unique_ids(clean[self.id], "truth=").get_indexer(ids)
+            require_unique(clean[self.id], "truth=")
+            places = match_ids(clean[self.id], self.raw[self.id])
             if (places < 0).any():
                 raise DataError(f"truth= lacks the rows with the ids {listing(ids[places < 0])}.")
             return clean.iloc[places].set_axis(self.raw.index)
@@ -170,20 +169,16 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with any feature, label, group, weight, time or person."""
-        arrays = [self.labels, self.rows, self.units, self.weights, self.times]
-        arrays += [attribute.codes for attribute in self.attributes]
+        parts: list[Any] = [self.labels, self.rows, self.units, self.weights, self.times]
+        parts += [attribute.codes for attribute in self.attributes]
         if self.truth is not None and self.truth.wrong[self.label].any():
-            arrays.append(self.truth.labels)
-        digest = hashlib.sha256()
+            parts.append(self.truth.labels)
         for _, column in self.features.items():
             if is_number(column):
-                arrays.append(column.to_numpy())
+                parts.append(column.to_numpy())
             else:
-                arrays.append(column.array.codes)
-                digest.update(repr(list(column.array.categories)).encode())
-        for array in arrays:
-            digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
-        return digest.hexdigest()
+                parts += [column.array.codes, repr(list(column.array.categories))]
+        return digest(*parts)
 
     def _read_labels(self, favorable: list[Any]) -> None:
         values = Values.of(
@@ -261,25 +256,9 @@ class Dataset:
 
     @cached_property
     def _unreadable(self) -> list[str]:
-        remarks = []
-        for name, column in self.features.items():
-            raw = self.raw[name]
-            if not is_number(column) or raw.dtype.kind in "Mm":
-                continue
-            if count := int(column.isna().sum() - raw.isna().sum()):
-                remarks.append(
-                    f"{name} has {count:,} cells that count as missing, such as inf or text"
-                )
-        return remarks
-
-
-def unique_ids(ids: pd.Series, where: str) -> pd.Index:
-    """The ids as text, so that 7, 7.0 and "7" are one id."""
-    index = pd.Index(tidy_column(ids, ids.name, categorical=True).astype(object))
-    if index.hasnans or not index.is_unique:
-        raise DataError(
-            f"id={ids.name!r} must tell all rows of {where} apart, but "
-            f"{int((index.isna() | index.duplicated()).sum()):,} ids are missing or repeated. "
-            "For people with several rows, use entity=."
-        )
-    return index
+        counts = {name: unreadable(self.raw[name], tidy) for name, tidy in self.features.items()}
+        return [
+            f"{name} has {count:,} cells that count as missing, such as inf or text"
+            for name, count in counts.items()
+            if count
+        ]

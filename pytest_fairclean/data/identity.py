@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from .columns import factorize, is_number
+from ..errors import DataError
+from .columns import factorize, is_number, tidy_column
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key)($|[\W_])|^index$|^level_\d$)|[a-z]I[dD]$")
 _SAMPLE = 1000
@@ -56,6 +57,21 @@ def match_in_order(known: Array, wanted: Array) -> Array:
     return pd.MultiIndex.from_arrays([known, occurrences(known)]).get_indexer(
         pd.MultiIndex.from_arrays([wanted, occurrences(wanted)])
     )
+
+
+def require_unique(ids: pd.Series, where: str) -> None:
+    """7, 7.0 and "7" are one id."""
+    cells = ids if ids.dtype.kind in "iu" else tidy_column(ids, ids.name, categorical=True)
+    if bad := int((cells.isna() | cells.duplicated()).sum()):
+        raise DataError(
+            f"id={ids.name!r} must tell all rows of {where} apart, but {bad:,} ids are missing or "
+            "repeated. For people with several rows, use entity=."
+        )
+
+
+def match_ids(known: pd.Series, wanted: pd.Series) -> Array:
+    known, wanted = (tidy_column(ids, None, categorical=True) for ids in (known, wanted))
+    return pd.Index(known.astype(object)).get_indexer(wanted.astype(object))
 
 
 def is_saved_index(name: Hashable, column: pd.Series) -> bool:

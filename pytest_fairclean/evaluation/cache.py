@@ -5,7 +5,6 @@ the fit gets, so it cannot go stale. Any entry that cannot be read is a miss.
 """
 
 import contextlib
-import hashlib
 import os
 import re
 import threading
@@ -17,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import digest
 from ..models.model import Scored
 
 MAX_DISK_BYTES = 512 * 2**20
@@ -25,18 +24,7 @@ MAX_MEMORY_BYTES = 128 * 2**20
 
 _LEAST_CHARGE = 16 * 2**10
 """Tiny entries count as this large, which bounds their number too."""
-_ENTRY = re.compile(r"[0-9a-f]{64}\.(npz|[0-9a-f]{32}\.part)")
-
-
-def digest(*parts: str | Array | None) -> str:
-    hasher = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            hasher.update(f"<{part.dtype}{part.shape}>".encode())
-            hasher.update(np.ascontiguousarray(part).reshape(-1).data)
-        else:
-            hasher.update(repr(part).encode())
-    return hasher.hexdigest()
+_ENTRY = re.compile(r"[0-9a-f]{32}\.(npz|[0-9a-f]{32}\.part)")
 
 
 class _Memory:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, digest
 from ..cleaning.changes import Changes, changes_of
 from ..cleaning.plan import Plan, plan_of, run_steps
 from ..cleaning.table import Table
@@ -17,7 +17,7 @@ from ..models.choice import BuiltInModel, model_of
 from ..models.model import Model, Scored
 from ..settings import Settings
 from . import paper
-from .cache import Cache, digest
+from .cache import Cache
 from .decisions import decide
 from .parallel import run_all
 from .predictions import Fit, Predictions, Trial

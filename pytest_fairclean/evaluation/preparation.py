@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array, positions_in
+from ..arrays import Array, digest, positions_in
 from ..cleaning.changes import changes_of
 from ..cleaning.table import Table, rows_of
 from ..data.columns import stack
@@ -16,7 +16,6 @@ from ..errors import CleaningError, UsageError, listing
 from ..models.encoding import Encoded, Encoder
 from ..models.problem import Problem
 from ..settings import Settings
-from .cache import digest
 from .splits import UNUSED, Split
 
 

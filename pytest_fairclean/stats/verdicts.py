@@ -70,7 +70,7 @@ def _read(interval: Interval, z: float, limits: Limits) -> Array:
     """The estimate, the interval, and how wide it may grow before it touches each limit."""
     lows, highs = interval(np.array([[0], [z]]))
     reach = np.zeros((3, lows.shape[1]))
-    for step in 32 * 0.5 ** np.arange(32):
+    for step in 32 * 0.5 ** np.arange(26):
         low, high = interval(reach + step)
         reach += step * np.array(
             [low[0] > limits.tolerance, high[1] < 0, high[2] < limits.rule_out]
