@@ -1,4 +1,4 @@
-"""The settings of a call, and their validation. Standard library only: pytest loads it at start."""
+"""The settings of a call, and their validation."""
 
 from __future__ import annotations
 

@@ -134,7 +134,7 @@ import sys
 
 def test_it(pytestconfig):
     assert pytestconfig.pluginmanager.has_plugin("fairclean")
-    assert not {"numpy", "pandas", "scipy", "jinja2", "matplotlib"} & set(sys.modules)
+    assert not {"numpy", "pandas", "scipy", "jinja2", "matplotlib", "pytest_fairclean.context"} & set(sys.modules)
 """)
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=1)

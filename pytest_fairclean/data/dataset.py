@@ -123,7 +123,8 @@ class Dataset:
             require_unique(clean[self.id], "truth=")
             places = match_ids(clean[self.id], self.raw[self.id])
             if (places < 0).any():
-                raise DataError(f"truth= lacks the rows with the ids {listing(ids[places < 0])}.")
+                absent = listing(self.raw[self.id][places < 0])
+                raise DataError(f"truth= lacks the rows with the ids {absent}.")
             return clean.iloc[places].set_axis(self.raw.index)
         if not clean.index.equals(self.raw.index):
             raise DataError(

@@ -1,6 +1,56 @@
-"""The pytest layer. It loads in every pytest run, so it imports no numeric library until used."""
+"""The pytest layer.
 
+pytest loads this module in every run, so it only declares things. The hooks are loaded once a run
+turns out to use us.
+"""
+
+import sys
+
+import pytest
+
+from . import options
 from .fixture import fairclean
-from .hooks import pytest_addoption, pytest_configure
 
-__all__ = ["fairclean", "pytest_addoption", "pytest_configure"]
+__all__ = ["fairclean"]
+
+MARKERS = {
+    "fairclean": "(**settings): settings for this test's calls, such as model='knn'.",
+    "must_not_worsen": "(*metrics, tolerance=0, rule_out=None): fail unless each comparison that "
+    "this test makes is shown not to worsen the metrics.",
+}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.add_options(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for name, description in MARKERS.items():
+        config.addinivalue_line("markers", name + description)
+    # xdist's controller collects nothing, so it cannot tell.
+    if options.any_given(config) or config.getoption("dist", "no") != "no":
+        _activate(config)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_finish(session: pytest.Session) -> None:
+    if "pytest_fairclean.data" in sys.modules or any(map(asks_for_us, session.items)):
+        _activate(session.config, uncollected=session.testsfailed)
+
+
+def asks_for_us(item: pytest.Item) -> bool:
+    marked = any(mark.name in MARKERS for mark in item.iter_markers())
+    return marked or "fairclean" in getattr(item, "fixturenames", ())
+
+
+def _activate(config: pytest.Config, uncollected: int = 0) -> None:
+    if config.pluginmanager.has_plugin("fairclean-run"):
+        return
+    from .hooks import Run
+    from .ledger import Ledger
+    from .reports import Reports
+
+    config.pluginmanager.register(Run(config), "fairclean-run")
+    if not hasattr(config, "workerinput") and not config.getoption("collectonly", False):
+        config.pluginmanager.register(ledger := Ledger(uncollected), "fairclean-ledger")
+        config.pluginmanager.register(Reports(config, ledger), "fairclean-reports")

@@ -11,25 +11,10 @@ from typing import Any
 import pytest
 
 from ..context import Context, current, using
-from ..errors import CheckFailed, FaircleanError
+from ..errors import CheckFailed, FaircleanError, unknown
 from ..settings import Settings
 from . import markers, options, terminal
 from .journal import PACKAGE, Journal, forget_properties
-from .ledger import Ledger
-from .reports import Reports
-
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    options.add_options(parser)
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    for description in markers.DESCRIPTIONS:
-        config.addinivalue_line("markers", description)
-    config.pluginmanager.register(Run(config), "fairclean-run")
-    if not hasattr(config, "workerinput") and not config.getoption("collectonly", False):
-        config.pluginmanager.register(ledger := Ledger(), "fairclean-ledger")
-        config.pluginmanager.register(Reports(config, ledger), "fairclean-reports")
 
 
 class _PytestCache:
@@ -61,7 +46,7 @@ _TEST = pytest.StashKey[_Test]()
 
 class Run:
     def __init__(self, config: pytest.Config) -> None:
-        self.config, self.settings = config, options.settings_of_run(config)
+        self.config, self.settings = config, _settings_of_run(config)
         self.journal = Journal(config.getoption("fairclean_report_details"))
 
     def _test(self, item: pytest.Item) -> _Test:
@@ -142,6 +127,16 @@ class Run:
         report.longrepr = error.getrepr(
             style=style if own else "value", tbfilter=lambda _: own or error.traceback
         )
+
+
+def _settings_of_run(config: pytest.Config) -> Settings:
+    try:
+        for key in options.misspelt_keys(config):
+            valid = [f"fairclean_{name}" for name in [*options.INI_KEYS, "step_summary"]]
+            raise unknown("ini key", key, valid)
+        return Settings().overridden(options.given_settings(config))
+    except (FaircleanError, TypeError, ValueError) as error:
+        raise pytest.UsageError(f"fairclean: {error}") from None
 
 
 def _fixture_id(request: pytest.FixtureRequest) -> str:

@@ -12,6 +12,7 @@ import pytest
 
 from ..errors import CheckFailed, FaircleanError
 from ..report.record import Record
+from . import asks_for_us
 
 PACKAGE = Path(__file__).parents[1]
 _PREFIX = "fairclean."
@@ -54,7 +55,7 @@ class Journal:
         """What has happened since the last report, or None if the test is not about us."""
         page = self._page
         self._turn_page()
-        if not (any(page.values()) or _asks_for_us(item) or (error and _came_through_us(error))):
+        if not (any(page.values()) or asks_for_us(item) or (error and _came_through_us(error))):
             return None
         return page | (self._describe(error) if error else {})
 
@@ -66,11 +67,6 @@ class Journal:
         # A message can quote a cell, as in "could not convert 'Ann Lee' to float".
         rest = f": {error.value}" if self._with_details else ". pytest's output has the message."
         return {"error": f"The test raised {error.typename}{rest}"}
-
-
-def _asks_for_us(item: pytest.Item) -> bool:
-    marked = any(mark.name in ("fairclean", "must_not_worsen") for mark in item.iter_markers())
-    return marked or "fairclean" in getattr(item, "fixturenames", ())
 
 
 def _came_through_us(error: Any) -> bool:

@@ -15,13 +15,13 @@ _UNEXPLAINED = "The test failed outside its own checks. pytest's output says why
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, uncollected: int) -> None:
         self._reports: defaultdict[str, list[pytest.TestReport]] = defaultdict(list)
         self._reruns: Counter[str] = Counter()
         self._to_rerun: set[str] = set()
         self._made: dict[str, Record] = {}
         self._asserted: set[str] = set()
-        self._finished = self._uncollected = 0
+        self._finished, self._uncollected = 0, uncollected
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._uncollected += report.failed

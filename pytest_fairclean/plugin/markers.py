@@ -9,12 +9,7 @@ import pytest
 
 from ..errors import CheckFailed, UsageError, unknown
 from ..settings import Settings
-
-DESCRIPTIONS = [
-    "fairclean(**settings): settings for this test's comparisons and audits, such as model='knn'.",
-    "must_not_worsen(*metrics, tolerance=0, rule_out=None): fail unless each comparison that this "
-    "test makes is shown not to worsen the metrics.",
-]
+from . import MARKERS
 
 
 def settings_for(node: Any, settings: Settings) -> Settings:
@@ -40,14 +35,13 @@ def validate(item: pytest.Item) -> None:
             Limits.of(marker.kwargs.get("tolerance", 0), marker.kwargs.get("rule_out"))
         elif "fairclean" in getattr(item, "fixturenames", ()) and _is_misspelt(marker.name):
             # pytest only warns of an unknown marker, and the test would pass unchecked.
-            raise unknown("marker", marker.name, ["must_not_worsen", "fairclean"])
+            raise unknown("marker", marker.name, MARKERS)
 
 
 def _is_misspelt(name: str) -> bool:
     from difflib import get_close_matches
 
-    ours = ["must_not_worsen", "fairclean"]
-    return name not in ours and bool(get_close_matches(name.lower(), ours, cutoff=0.8))
+    return name not in MARKERS and bool(get_close_matches(name.lower(), MARKERS, cutoff=0.8))
 
 
 def enforce(item: pytest.Item, results: Sequence[Any]) -> None:

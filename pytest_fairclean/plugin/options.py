@@ -4,10 +4,7 @@ from typing import Any
 
 import pytest
 
-from ..errors import FaircleanError, unknown
-from ..settings import Settings
-
-_INI_KEYS: dict[str, tuple[type, str]] = {
+INI_KEYS: dict[str, tuple[type, str]] = {
     "model": (str, "log-reg (default), knn or xgboost"),
     "folds": (int, "folds of each repeat (default 5)"),
     "repeats": (int, "repeats of the cross-validation (default 4)"),
@@ -27,7 +24,7 @@ _FLAGS = ("seed", "n_jobs", "model", "max_rows")
 
 def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup("fairclean", "fairness of data cleaning")
-    for name, (kind, text) in _INI_KEYS.items():
+    for name, (kind, text) in INI_KEYS.items():
         ini_type: Any = "string" if kind is str else kind.__name__
         parser.addini(f"fairclean_{name}", text, type=ini_type, default=None)
         if name in _FLAGS:
@@ -58,22 +55,26 @@ def add_options(parser: pytest.Parser) -> None:
     )
 
 
-def settings_of_run(config: pytest.Config) -> Settings:
+def any_given(config: pytest.Config) -> bool:
+    flags = [f"fairclean_{name}" for name in ("report", "explain")]
     try:
-        _refuse_misspelt_keys(config)
-        ini = {name: config.getini(f"fairclean_{name}") for name in _INI_KEYS}
-        flags = {name: config.getoption(f"fairclean_{name}") for name in _FLAGS}
-        if ini["cache_dir"]:
-            ini["cache_dir"] = config.rootpath / ini["cache_dir"]
-        given = {name: value for name, value in [*ini.items(), *flags.items()] if value is not None}
-        return Settings().overridden(given)
-    except (FaircleanError, TypeError, ValueError) as error:
-        raise pytest.UsageError(f"fairclean: {error}") from None
+        return bool(
+            any(map(config.getoption, flags)) or given_settings(config) or misspelt_keys(config)
+        )
+    except (TypeError, ValueError):  # a value of the wrong type, which the hooks will report
+        return True
 
 
-def _refuse_misspelt_keys(config: pytest.Config) -> None:
+def given_settings(config: pytest.Config) -> dict[str, Any]:
+    """A flag beats an ini key."""
+    ini = {name: config.getini(f"fairclean_{name}") for name in INI_KEYS}
+    flags = {name: config.getoption(f"fairclean_{name}") for name in _FLAGS}
+    if ini["cache_dir"]:
+        ini["cache_dir"] = config.rootpath / ini["cache_dir"]
+    return {name: value for name, value in [*ini.items(), *flags.items()] if value is not None}
+
+
+def misspelt_keys(config: pytest.Config) -> list[str]:
     # pytest only warns of them, and has no public way to list them.
-    for key in getattr(config, "_get_unknown_ini_keys", list)():
-        if key.startswith("fairclean"):
-            valid = [f"fairclean_{name}" for name in [*_INI_KEYS, "step_summary"]]
-            raise unknown("ini key", key, valid)
+    unknown = getattr(config, "_get_unknown_ini_keys", list)()
+    return [key for key in unknown if key.startswith("fairclean")]
