@@ -1,6 +1,7 @@
 """One family of errors for misuse and unusable data. A failed verdict is not one of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class FaircleanError(Exception):
@@ -43,3 +44,14 @@ def unknown(kind: str, name: object, valid: Iterable[object]) -> UsageError:
     return UsageError(
         f"Unknown {kind} {name!r}.{hint} Choose from {listing(choices.values(), 20)}."
     )
+
+
+@contextmanager
+def hint_on_error(hint: str | None) -> Iterator[None]:
+    """Let an error in a team's own code through, with a line on what that code was given."""
+    try:
+        yield
+    except Exception as error:
+        if hint and not isinstance(error, FaircleanError):
+            error.add_note(f"fairclean: {hint}")
+        raise

@@ -76,6 +76,8 @@ class Settings:
         for name in changes:
             if name not in names:
                 raise unknown("setting", name, names)
+        if changes.get("protocol") == "paper" and {"folds", "repeats"} & set(changes):
+            raise UsageError("protocol='paper' has n_splits= and n_seeds=, not folds= or repeats=.")
         # The two are alternatives, so a nearer choice of one replaces a farther one of the other.
         if "threshold" in changes or "selection_rate" in changes:
             changes = {"threshold": None, "selection_rate": None, **changes}

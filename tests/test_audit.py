@@ -13,6 +13,8 @@ from pytest_fairclean import (
     UsageError,
     audit,
 )
+from pytest_fairclean.context import Context, using
+from pytest_fairclean.settings import Settings
 
 from .support import dataset, last_check, loans
 
@@ -165,7 +167,7 @@ def test_a_function_that_relabels_is_audited_too():
 def test_changes_hidden_by_an_encoding_do_not_pass():
     result = audit(dataset(loans(9000)), lambda f: pd.get_dummies(f.fillna({"job": "chef"})))
     for assertion in result.assert_no_disparity, result.assert_clean:
-        with pytest.raises(AssertionError, match="replaces 'job' with other columns"):
+        with pytest.raises(AssertionError, match="adds or wholly rewrites 'job_chef'"):
             assertion()
 
 
@@ -183,3 +185,21 @@ def test_label_errors_are_split_by_direction():
 def test_a_result_is_no_truth_value():
     with pytest.raises(UsageError, match="assert_"):
         bool(audit(dataset(), MissingValues()))
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        MissingValues(),
+        lambda f: f.assign(debt=f["debt"] / 10),
+        lambda f: f.assign(filled=f["income"].fillna(0)),
+    ],
+)
+def test_an_audit_that_could_not_see_a_disparity_does_not_pass(subject):
+    result = audit(dataset(loans(9000).assign(empty=np.nan)), subject)
+    assert last_check(result.assert_no_disparity, tolerance=0.5)["verdict"] == "inconclusive"
+
+
+def test_an_inherited_max_rows_does_not_hide_errors():
+    with using(Context(Settings(max_rows=50))):
+        assert len(audit(dataset(), MissingValues()).flags) == loans().isna().any(axis=1).sum()

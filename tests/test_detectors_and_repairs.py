@@ -179,3 +179,19 @@ def test_misuse_is_refused_before_any_fit(make, message, fits):
     with pytest.raises(FaircleanError, match=message):
         quick(loans(), make())
     assert not fits
+
+
+def test_a_random_detector_follows_the_seed():
+    class Lottery(HighDebt):
+        def detect(self, features):
+            return pd.Series(np.random.random(len(features)) < 0.1)
+
+    first, again, other = (audit(dataset(), Lottery(), seed=seed).flags for seed in (0, 0, 1))
+    assert first.equals(again)
+    assert not first.equals(other)
+
+
+def test_columns_may_be_a_pandas_index():
+    detectors = [SDOutliers(2, columns=loans().columns[:2]) for _ in range(2)]
+    result = quick(loans(), Cleaning(detectors[0], Clip()), baseline=Cleaning(detectors[1], Clip()))
+    assert set(result.table()["verdict"]) == {"unchanged"}

@@ -200,7 +200,7 @@ def test_renamed_recoded_and_encoded_columns_do_not_hide_the_cause():
     explanation = quick(applicants(2000, shift=0), prepare).explain(METRIC)
     assert set(left_by(explanation)) == {"income", "debt", "(added and removed columns)"}
     assert explanation.responsible == ["income"]
-    assert "must match in training and deciding" in " ".join(str(explanation).split())
+    assert "stay cleaned in both stages" in " ".join(str(explanation).split())
 
 
 def test_what_cannot_be_undone_is_said():

@@ -32,6 +32,7 @@ SAME = {
     "blank lines": TEXT.replace("\n", "\n\n").encode(),
     "spaces after commas": TEXT.replace(",", ", ").encode(),
     "spaces around commas": TEXT.replace(",", " , ").encode(),
+    "trailing separators": TEXT.replace("\n", ",\n").encode(),
     "unnamed index": written(index=True),
     "decimal commas": written(sep=";", decimal=","),
     "thousands commas": with_amounts(",").to_csv(index=False).encode(),

@@ -63,6 +63,7 @@ FORMS = {
     "numbers with ?": lambda f: f.assign(income=as_text(f["income"]).fillna("?")),
     "decimal commas": lambda f: f.assign(debt=as_text(f["debt"]).str.replace(".", ",")),
     "currency": lambda f: f.assign(debt=(1000 * f["debt"]).map("${:,.9f}".format)),
+    "units": lambda f: f.assign(debt=as_text(f["debt"]) + " EUR"),
     "empty column": lambda f: f.assign(empty=np.nan, nothing=None),
     "constant column": lambda f: f.assign(one=1, same="x"),
     "identifiers": lambda f: f.assign(
@@ -104,7 +105,7 @@ def test_na_values_apply_to_frames(tidy):
 def test_what_is_left_out_or_unreadable_is_named():
     remarks = " ".join(dataset(FORMS["inf"](FORMS["identifiers"](loans()))).remarks())
     assert "identifiers or free text: 'customer_id', 'row', 'remark'" in remarks
-    assert f"income has {loans()['income'].isna().sum()} cells that count as missing" in remarks
+    assert f"income is no finite number in {loans()['income'].isna().sum()} of its cells" in remarks
 
 
 @pytest.mark.parametrize(
@@ -176,14 +177,14 @@ def test_rows_without_a_label_are_left_out_and_counted():
     frame.loc[:29, "repaid"] = None
     data = dataset(frame)
     assert quick(data).predictions["row"].min() == 30
-    assert "30 rows have no label and are left out" in data.remarks()
+    assert "rows left out for lack of a label: 30" in data.remarks()
 
 
 @pytest.mark.parametrize("rule", [lambda age: age > 30, lambda age: 30 < age < 200, [40]])
 def test_a_missing_sensitive_value_is_in_no_group_but_is_trained_on(rule, fits):
     data = dataset(loans().assign(age=[20, 40, np.nan] * 300), sensitive={"age": rule})
     assert data.attributes[0].codes[:3].tolist() == [1, 0, -1]
-    assert "age is unknown in 300 rows, of no group" in data.remarks()
+    assert "rows in no group, as their age is unknown: 300" in data.remarks()
     assert len(quick(data).predictions) == 900
     assert fits[0].n_train == 600
 

@@ -116,7 +116,7 @@ def test_without_xgboost_the_error_gives_the_install_command(monkeypatch):
 
 def test_knn_refuses_more_rows_than_it_can_finish(monkeypatch):
     monkeypatch.setattr(neighbours, "MAX_ROWS", 500)
-    with pytest.raises(UsageError, match="at most 500.*max_rows=500"):
+    with pytest.raises(UsageError, match=r"at most 500.*max_rows=500"):
         quick(loans(), model="knn")
     assert len(quick(loans(), model="knn", max_rows=500).predictions) == 500
 
@@ -180,3 +180,29 @@ def test_balanced_class_weights_are_those_of_scikit_learn():
     ours = quick(loans(), model=LogisticRegression(), class_weight="balanced")
     theirs = quick(loans(), model=LogisticRegression(class_weight="balanced"))
     pd.testing.assert_frame_equal(ours.predictions, theirs.predictions, atol=1e-4)
+
+
+@pytest.mark.parametrize(("yes", "no"), [(0, 1), (1, 0), ("yes", "no"), (1, 2), (10, 9)])
+def test_a_models_own_class_weights_fall_on_the_classes_that_they_name(yes, no):
+    frame = loans().assign(repaid=lambda f: f["repaid"].map({"yes": yes, "no": no}))
+    own = quick(
+        dataset(frame, favorable=yes), model=LogisticRegression(class_weight={yes: 1, no: 5})
+    )
+    expected = quick(loans(), model=LogisticRegression(), class_weight={"no": 5})
+    pd.testing.assert_frame_equal(own.predictions, expected.predictions, atol=1e-3)
+
+
+@pytest.mark.parametrize("model", [XGBClassifier(scale_pos_weight=5, n_estimators=10), LinearSVC()])
+def test_a_model_decides_the_same_whichever_outcome_is_favorable(model):
+    frame = loans().assign(repaid=lambda f: (f["repaid"] == "no").astype(int))
+    bad, good = (quick(dataset(frame, favorable=value), model=model) for value in (1, 0))
+    assert bad.predictions["cleaned"].mean() == pytest.approx(
+        1 - good.predictions["cleaned"].mean(), abs=0.05
+    )
+    assert good.table("roc_auc")["cleaned"][0] > 0.7
+
+
+def test_a_pipeline_that_needs_cleaned_data_is_told_of_the_baseline():
+    with pytest.raises(ValueError, match="NaN") as error:
+        quick(dataset(features=NUMBERS), model=make_pipeline(LogisticRegression()))
+    assert "pass baseline=" in error.value.__notes__[0]

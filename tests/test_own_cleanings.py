@@ -392,3 +392,78 @@ def test_the_baseline_can_be_any_cleaning(filled):
     result = quick(loans(), FILL, baseline=fill)
     np.testing.assert_array_equal(result.predictions["baseline"], filled.predictions["cleaned"])
     assert set(quick(loans(), fill, baseline=in_place).table()["verdict"]) == {"unchanged"}
+
+
+def with_target(frame):
+    return frame.assign(target=frame["repaid"] == "yes")
+
+
+def by_target(frame):
+    means = frame.groupby("target")["income"].transform("mean")
+    return frame.assign(income=frame["income"].fillna(means))
+
+
+@pytest.mark.parametrize("second", [by_target, Cleaning(MissingValues(), Impute(by="target"))])
+@pytest.mark.parametrize("first", [with_target, lambda f: with_target(f).drop(columns="repaid")])
+def test_rule_2_a_copy_of_the_label_cannot_carry_it_to_a_later_step(first, second):
+    with pytest.raises(CleaningError, match="label"):
+        quick(loans(), [first, second])
+
+
+def with_women(column, value):
+    return lambda f: f.assign(**{column: f[column].mask(f["sex"] == "female", value)})
+
+
+def fill_labels(frame):
+    return frame.fillna({"repaid": "no"})
+
+
+@pytest.mark.parametrize(
+    ("cleaning", "message"),
+    [
+        (lambda f: f.assign(repaid=f["repaid"].mask(f["debt"] > 25, f["repaid"] + "?")), "single"),
+        (with_women("repaid", None), "single rows"),
+        (fill_labels, "fills in missing labels"),
+        (TrainingOnly(fill_labels), "fills in missing labels"),
+        (with_women("weight", 0.01), "changes the weights"),
+    ],
+)
+def test_a_change_that_no_split_would_see_is_refused(cleaning, message):
+    frame = loans().assign(weight=1.0, repaid=lambda f: f["repaid"].mask(f.index < 50))
+    with pytest.raises(CleaningError, match=message):
+        quick(dataset(frame, weight="weight"), cleaning)
+
+
+def test_recoding_a_label_that_has_gaps():
+    frame = loans().assign(repaid=lambda f: f["repaid"].mask(f.index < 50))
+    recoded = quick(frame, lambda f: fill(f).assign(repaid=f["repaid"].map({"yes": 1, "no": 0})))
+    assert_same(recoded, quick(frame, [fill, TrainingOnly(lambda f: f)]))
+
+
+def test_a_baseline_that_drops_and_rescales_has_no_decision_to_keep():
+    with pytest.raises(CleaningError, match="The baseline"):
+        quick(loans(), fill, baseline=drop_and_rescale, dropped="baseline")
+
+
+def test_features_made_from_text_ranks_or_a_persons_rows_reach_the_model():
+    frame = loans().assign(
+        person=np.arange(900) // 3, remark=lambda f: "owes " + f["debt"].astype(str)
+    )
+
+    def engineer(frame):
+        return frame.assign(
+            remark=frame["remark"].str[5:].astype(float),
+            rank=frame["debt"].rank().astype(int),
+            usual=frame.groupby("person")["debt"].transform("mean"),
+            customer=frame["person"] + 1,
+        )
+
+    added = features_after(engineer, dataset(frame, entity="person"))
+    assert list(added) == [*NUMBERS, "job", "remark", "rank", "usual"]
+
+
+def test_what_a_verdict_does_not_cover_is_said():
+    check = last_check(quick(loans(), lambda f: f[f["sex"] == "male"]).assert_not_worse)
+    assert "100% of the training rows of female are dropped" in check["warnings"]
+    check = last_check(quick(loans(), with_women("sex", "f")).assert_not_worse)
+    assert check["notes"] == ["changed by <lambda>, but not among the features: 'sex'"]

@@ -86,7 +86,7 @@ def test_an_error_in_a_worker_comes_with_its_traceback(tmp_path, always_processe
 
 @several_cores
 def test_a_killed_worker_gives_a_clear_error(tmp_path, always_processes):
-    with pytest.raises(WorkerError, match="worker process died.*n_jobs"):
+    with pytest.raises(WorkerError, match=r"worker process died.*n_jobs"):
         quick(loans(200), Witness(tmp_path, lambda: os._exit(9)))
 
 

@@ -51,12 +51,12 @@ def test_compares_nothing(fairclean):
 
 @pytest.fixture(scope="module")
 def shared(fairclean):
-    return fairclean.compare(dataset(), harm)
+    return {"ours": fairclean.compare(dataset(), harm)}
 
 @pytest.mark.must_not_worsen("accuracy")
 @pytest.mark.parametrize("again", [0, 1])
-def test_is_given_a_comparison(shared, again):
-    pass
+def test_is_given_a_comparison(fairclean, shared, again):
+    fairclean.compare(dataset(), [])
 """)
     result.assert_outcomes(passed=1, failed=4)
     result.stdout.fnmatch_lines(
@@ -134,7 +134,8 @@ import sys
 
 def test_it(pytestconfig):
     assert pytestconfig.pluginmanager.has_plugin("fairclean")
-    assert not {"numpy", "pandas", "scipy", "jinja2", "matplotlib", "pytest_fairclean.context"} & set(sys.modules)
+    heavy = {"numpy", "pandas", "scipy", "jinja2", "matplotlib", "pytest_fairclean.context"}
+    assert not heavy & set(sys.modules)
 """)
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=1)

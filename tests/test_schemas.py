@@ -8,6 +8,7 @@ from pytest_fairclean import (
     Cleaning,
     CleaningError,
     Clip,
+    DropRows,
     FaircleanError,
     Impute,
     SchemaViolations,
@@ -167,3 +168,15 @@ def test_a_schema_file_that_says_nothing_is_refused(tmp_path, content):
 def test_what_is_no_schema():
     with pytest.raises(FaircleanError, match="not DataFrame"):
         SchemaViolations(pd.DataFrame())
+
+
+def test_violations_of_the_label_drop_training_rows_alone(fits):
+    frame = loans().assign(repaid=lambda f: f["repaid"].mask(f.index < 90, "late"))
+    schema = SchemaViolations(
+        pa.DataFrameSchema({"repaid": pa.Column(checks=pa.Check.isin(["yes", "no"]))})
+    )
+    result = quick(frame, Cleaning(schema, DropRows()), dropped="deny", n_jobs=1)
+    assert sum(fit.n_train for fit in fits[1::2]) == 2 * 810
+    assert (result.predictions["cleaned_score"] > 0).all()
+    with pytest.raises(CleaningError, match="Impute cannot repair"):
+        quick(frame, Cleaning(schema, Impute()))

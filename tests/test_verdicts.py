@@ -136,7 +136,7 @@ def test_a_users_own_rate(harmful):
     ours, recall = harmful.table(misses).iloc[0], harmful.table("equal_opportunity").iloc[0]
     assert ours.cleaned == pytest.approx(-recall.cleaned)
     assert (ours.low, ours.high) == pytest.approx((recall.low, recall.high), abs=1e-5)
-    with pytest.raises(AssertionError, match="sex female: their miss rate rises"):
+    with pytest.raises(AssertionError, match=r"female \(sex\): their miss rate rises"):
         harmful.assert_no_group_worse(misses)
     with pytest.raises(UsageError, match="tp, fp, fn and tn"):
         Rate("odd", lambda hits, misses: hits / misses)
@@ -186,7 +186,7 @@ def test_a_gap_that_shrinks_because_people_lose_is_named():
     check = last_check(result.assert_not_worse, "equal_opportunity")
     assert check["verdict"] == "better"
     assert "shrinks because people lose" in check["warnings"][0]
-    with pytest.raises(AssertionError, match="harms sex male: their recall falls"):
+    with pytest.raises(AssertionError, match=r"harms the group male \(sex\): their recall falls"):
         result.assert_no_group_worse("recall")
 
 
@@ -282,7 +282,7 @@ def test_gates_on_the_cleaned_side(harmful):
     harmful.assert_gap_below("equal_opportunity", gap["high"] + 0.001)
     with pytest.raises(AssertionError, match="too close to the limit"):
         harmful.assert_gap_below("equal_opportunity", gap["high"] - 0.001)
-    with pytest.raises(AssertionError, match="below the limit of 0.80"):
+    with pytest.raises(AssertionError, match=r"below the limit of 0\.80"):
         harmful.assert_ratio_above("demographic_parity", 0.8)
     quick(loans(6000, shift=0), []).assert_ratio_above("demographic_parity", 0.8)
 

@@ -22,7 +22,7 @@ def true_rates(
     """
     both = Dataset(pd.concat([sample.raw, outside], ignore_index=True), **roles)
     plans = [plan_of(cleaning, Table.of(both, settings.seed)) for cleaning in (None, *cleanings)]
-    experiment = Experiment(plans, [model_of(settings, len(sample))], settings, Cache())
+    experiment = Experiment(plans, [model_of(settings, sample, len(sample))], settings, Cache())
     splits = make_splits(sample, sample.rows, settings)
     parts = max(1, len(splits) // 5)
     found = [[] for _ in plans]
@@ -32,7 +32,7 @@ def true_rates(
         )
         roles_ = np.append(np.where(split.roles == TEST, UNUSED, split.roles), scored)
         wider = Split(1, split.fold, split.seed, roles_.astype(np.int8))
-        for side, (fit,) in zip(found, experiment(wider), strict=True):
+        for side, ((fit,),) in zip(found, experiment.on_draw([wider]), strict=True):
             side.append(measure(both, wider.test, fit.decisions, fit.scores))
     return [
         {key: pd.DataFrame([each[key] for each in side]).mean().to_dict() for key in side[0]}

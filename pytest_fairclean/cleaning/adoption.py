@@ -10,7 +10,7 @@ import pandas as pd
 from ..arrays import Array
 from ..data.arrivals import kinds_of, of_kind
 from ..data.columns import as_text, factorize, frame_of, is_number, tidy_column
-from ..data.identity import is_identifier
+from ..data.identity import is_identifier, is_named_like_an_id
 from ..data.reading import repeated_names
 from ..errors import CleaningError, listing
 from .table import Later, Table
@@ -25,19 +25,37 @@ def adopt(name: str, table: Table, result: pd.DataFrame, *, saw_all_columns: boo
     added = [column for column in result.columns if column not in names.values()]
     kept = [source for source in table.features.columns if source in names]
     features = {source: _tidy(table, source, result[names[source]]) for source in kept}
+    for source in set(table.data.identifiers) & (set(names) - set(kept)) if saw_all_columns else ():
+        # Free text that the step has parsed in place is as good as a new column.
+        now = names[source]
+        if differing_columns(table.raw[table.raw_names[source]].to_frame(now), result):
+            added.append(names.pop(source))
+    added.sort(key=list(result.columns).index)
     recodes = _Recodes(table) if added and saw_all_columns else None
-    left_out = []
+    unseen = [
+        now
+        for source, now in names.items()
+        if source not in (*kept, *table.label_columns)
+        and differing_columns(table.raw[table.raw_names[source]].to_frame(now), result)
+    ]
+    left_out, label_copies = [], list(table.label_copies)
     for column in added:
         source = column if column not in names else f"{column} (new)"
         names[source] = column
         tidy = _tidy_added(table, result[column])
-        if recodes and recodes.is_no_feature(column, result[column], tidy):
+        origins = recodes.origins(result[column], tidy) if recodes else set()
+        if origins & set(table.label_columns):
+            label_copies.append(source)
+        if recodes and _is_no_feature(table, column, tidy, origins):
             left_out.append(column)
         else:
             features[source] = tidy
-    table = _holding(table, result, names, features)
-    note = f"left out, as they identify rows or recode a non-feature: {listing(left_out)}"
-    return table.noting([note] if left_out else [])
+    table = replace(_holding(table, result, names, features), label_copies=tuple(label_copies))
+    notes = {
+        "left out, as they identify rows or recode a non-feature": left_out,
+        f"changed by {name}, but not among the features": unseen,
+    }
+    return table.noting(f"{what}: {listing(columns)}" for what, columns in notes.items() if columns)
 
 
 @dataclass(frozen=True)
@@ -125,24 +143,29 @@ def _tidy(table: Table, source: Hashable, cells: pd.Series) -> pd.Series:
     return tidy
 
 
-class _Recodes:
-    """Tells added features from columns that bring back what the model must not see."""
+def _is_no_feature(table: Table, name: Hashable, tidy: pd.Series, origins: set[Hashable]) -> bool:
+    """Whether an added column brings back what the model must not see."""
+    others = origins - set(table.features.columns)
+    if others & {*table.label_columns, *table.data.sensitive} or (others and others == origins):
+        return True
+    if is_number(tidy) and not is_named_like_an_id(name):  # ranks, say, look like row numbers
+        return False
+    return is_identifier(name, tidy, np.flatnonzero(table.data.twins[table.rows] == table.rows))
 
+
+class _Recodes:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.codes = {
             source: factorize(table.raw[now])[0] + 1 for source, now in table.raw_names.items()
         }
 
-    def is_no_feature(self, name: Hashable, cells: pd.Series, tidy: pd.Series) -> bool:
-        table, codes = self.table, factorize(cells)[0] + 1
+    def origins(self, cells: pd.Series, tidy: pd.Series) -> set[Hashable]:
+        """The columns of which these cells are only a recoding."""
+        codes = factorize(cells)[0] + 1
         if codes.min() == codes.max():
-            return False
-        sources = {source for source in self.codes if self._determines(source, codes, tidy)}
-        others = sources - set(table.features.columns)
-        if others & {table.data.label, *table.data.sensitive} or (others and others == sources):
-            return True
-        return is_identifier(name, tidy, np.flatnonzero(table.data.twins[table.rows] == table.rows))
+            return set()
+        return {source for source in self.codes if self._determines(source, codes, tidy)}
 
     def _determines(self, source: Hashable, codes: Array, tidy: pd.Series) -> bool:
         known = self.codes[source]
@@ -150,9 +173,9 @@ class _Recodes:
         implied[known] = codes
         if (implied[known] != codes).any():
             return False
-        if 2 * known.max() <= len(known):
+        if 2 * known.max() <= len(known) and source != self.table.data.entity:
             return True
-        # Values that never repeat determine anything, so ask for the same order too.
+        # An id determines anything, and a person's id any fact about them, so ask for order too.
         raw = self.table.raw[self.table.raw_names[source]]
         if raw.dtype.kind not in "iuf" or not is_number(tidy):
             return False

@@ -1,7 +1,8 @@
 """Running any kind of detector on a table."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, is_dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 from ..arrays import Array, mask_of
 from ..data.columns import as_list, frame_of
 from ..errors import CleaningError, UsageError, listing
-from ..models.estimators import fresh_copy, name_of
+from ..models.estimators import fresh_copy, name_of, seeded
 from .leaks import with_other_labels
 from .protocols import Detector, LabelDetector
 from .schema import SchemaViolations, Violation
@@ -51,16 +52,32 @@ def title_of(part: object) -> str:
 
 def detect(detector: Any, table: Table) -> Detection:
     for known, detection in table.detections:
-        if known is detector or (is_ours(detector) and known == detector):
+        if known is detector or (is_ours(detector) and _settings(known) == _settings(detector)):
             return detection
     if isinstance(detector, SchemaViolations):
         detection = replace(_check_schema(detector, table), again=partial(_check_new, detector))
     elif isinstance(detector, LabelDetector):
-        detection = _suspect_labels(fresh_copy(detector, table.seed), table)
+        with seeded_unless_ours(detector, table.seed):
+            detection = _suspect_labels(fresh_copy(detector, table.seed), table)
     else:
-        detection = _flag_cells(fresh_copy(detector, table.seed), table)
+        with seeded_unless_ours(detector, table.seed):
+            detection = _flag_cells(fresh_copy(detector, table.seed), table)
     table.detections.append((detector, detection))
     return detection
+
+
+def _settings(detector: Any) -> object:
+    if not is_dataclass(detector):
+        return id(detector)
+    columns = getattr(detector, "columns", None)
+    return type(detector), vars(detector) | {
+        "columns": None if columns is None else as_list(columns)
+    }
+
+
+def seeded_unless_ours(part: object, seed: int) -> AbstractContextManager[None]:
+    """Ours never draw from the global generators, and run in threads that share them."""
+    return nullcontext() if is_ours(part) else seeded(seed)
 
 
 def _chosen_columns(detector: object, table: Table) -> list[Hashable]:
@@ -72,7 +89,7 @@ def _chosen_columns(detector: object, table: Table) -> list[Hashable]:
 
 def _flag_cells(detector: Any, table: Table) -> Detection:
     names = _chosen_columns(detector, table)
-    if table.scoring and table.data.label in names:
+    if table.scoring and set(names) & set(table.label_columns):
         raise CleaningError(
             f"{name_of(detector)} may not look at the label {table.data.label!r}, which is unknown "
             "when a decision is made. Take it out of columns=."
@@ -158,10 +175,12 @@ def _check_schema(detector: SchemaViolations, table: Table) -> Detection:
     if detector.schema.checks or detector.schema.unique:
         other = check(with_other_labels(table)).cells
         changed = [name for name in other if (other[name] != detection.cells[name]).any()]
-        if leaking := [name for name in changed if name != table.data.label]:
+        if leaking := [name for name in changed if name not in table.label_columns]:
             raise CleaningError(
                 f"The schema flags {listing(leaking)} by a check that reads the label, which is "
                 "unknown when a decision is made. Audit with this schema, and repair without it."
             )
-    cells = detection.cells.drop(columns=table.data.label, errors="ignore")
+    cells = detection.cells.copy()
+    for name in set(table.label_columns) & set(cells):  # a test row's label may decide nothing
+        cells[name] &= table.training
     return Detection(cells, violations=detection.violations)

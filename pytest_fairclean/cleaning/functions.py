@@ -12,12 +12,17 @@ import pandas as pd
 from ..arrays import Array
 from ..data.identity import match_ids, require_unique
 from ..data.reading import as_frame, is_path, read_source
-from ..errors import CleaningError, listing, unknown
+from ..errors import CleaningError, hint_on_error, listing, unknown
 from ..models.estimators import name_of, seeded
 from .adoption import Adoption, adopt
-from .leaks import refuse_leak, refuse_relabelling, relabelled, unrepeatable
+from .leaks import refuse_leak, refuse_other_roles, relabelled, unrepeatable
 from .table import Table
 from .tracing import Function, Tracer, same_cells, traces
+
+_RAW_DATA = (
+    "a function gets the source as it is, where '?' and numbers stored as text are still text. If "
+    "your script reads the file in another way, read it so and pass the frame to Dataset."
+)
 
 
 class _NoRows(CleaningError):
@@ -50,7 +55,8 @@ class FunctionStep:
 
     def apply(self, table: Table) -> Table:
         function = guarded(self.function, table.seed)
-        result = function(table.raw)
+        with hint_on_error(_RAW_DATA):
+            result = function(table.raw)
         tracer, positions = self._trace(function, table, result)
         cleaned = _take_in(self.name, table, result, positions)
         cleaned = cleaned.leaving(partial(self._again, Adoption.of(self.name, cleaned)))
@@ -86,7 +92,8 @@ class FunctionStep:
             raise unrepeatable(self.name)
         raise CleaningError(
             f"The rows that {self.name} returns cannot be matched to the rows it got. Keep their "
-            "index, or name an identifying column in Dataset(id=...) and keep that column."
+            "index, or name an identifying column in Dataset(id=...) and keep that column"
+            + (f", such as {listing(table.data.identifiers)}." if table.data.identifiers else ".")
         )
 
 
@@ -122,8 +129,7 @@ class Cleaned:
 
 
 def _take_in(name: str, table: Table, result: pd.DataFrame, positions: Array) -> Table:
-    cleaned = adopt(name, table.take(positions), result)
+    cleaned = adopt(name, before := table.take(positions), result)
     if not table.scoring:
-        return replace(cleaned, labels=cleaned.labels ^ relabelled(cleaned))
-    refuse_relabelling(name, table, cleaned)
-    return cleaned
+        return replace(cleaned, labels=cleaned.labels ^ relabelled(before, cleaned))
+    return refuse_other_roles(name, before, cleaned)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, positions_in
-from ..data.columns import factorize
-from ..data.identity import cell_hashes
+from ..data.columns import changed_cells, factorize
+from ..data.identity import cell_hashes, first_equal_rows
 from ..errors import CleaningError, listing
 from .table import Table
 from .tracing import Function, Traced, Tracer, differing_columns, same_cells
@@ -17,50 +17,83 @@ from .tracing import Function, Traced, Tracer, differing_columns, same_cells
 def with_other_labels(table: Table) -> pd.DataFrame:
     """The raw frame, with labels rotated by a hash of the features: equal rows stay equal."""
     raw = table.raw.copy()
-    if (label := table.raw_names.get(table.data.label)) is None:
+    if not (names := list(table.label_columns.values())):
         return raw
     keys = np.zeros(len(table), dtype=np.uint64)
     for _, column in table.features.items():
         keys = pd.util.hash_array(keys ^ cell_hashes(column))
-    known = np.flatnonzero((table.data.label_values.codes[table.rows] >= 0) & raw[label].notna())
-    _, example, codes = np.unique(
-        factorize(raw[label].iloc[known])[0], return_index=True, return_inverse=True
-    )
+    known = np.flatnonzero(_has_label(table) & raw[names[0]].notna())
+    values = first_equal_rows((raw[name].iloc[known] for name in names), len(known))
+    examples, codes = np.unique(values, return_inverse=True)
+    turns = (keys[known] % np.uint64(len(examples))).astype(int)
     donors = np.arange(len(table))
-    donors[known] = known[
-        example[(codes + (keys[known] >> 1).astype(np.int64) % len(example)) % len(example)]
-    ]
-    raw[label] = raw[label].array.take(donors)
+    donors[known] = known[examples[(codes + turns) % len(examples)]]
+    for name in names:
+        raw[name] = raw[name].array.take(donors)
     return raw
 
 
-def refuse_relabelling(name: str, table: Table, cleaned: Table) -> None:
-    """Recoding the label is fine, as long as each new value stands for one outcome."""
-    if (label := cleaned.raw_names.get(table.data.label)) is None:
-        return
-    if relabelled(cleaned).any():
+def _has_label(table: Table) -> Array:
+    return table.data.label_values.codes[table.rows] >= 0
+
+
+def refuse_other_roles(name: str, before: Table, cleaned: Table) -> Table:
+    """Labels and weights are fixed from the raw data, so a change to them would go unmeasured."""
+    data = cleaned.data
+    if relabelled(before, cleaned).any():
         raise CleaningError(
-            f"{name} changes the label {label!r} of single rows, and test rows must keep the label "
-            "that they are scored against. Move that step into TrainingOnly(...), as in "
+            f"{name} changes the label {data.label!r} of single rows, and test rows must keep the "
+            "label that they are scored against. Move that step into TrainingOnly(...), as in "
             "[TrainingOnly(fix_labels), clean]."
         )
+    if data.weight in before.raw_names and data.weight in cleaned.raw_names:
+        old, new = (table.tidy([data.weight])[data.weight] for table in (before, cleaned))
+        if changed_cells(old, new)[_has_label(cleaned)].any():
+            raise CleaningError(
+                f"{name} changes the weights in {data.weight!r}, which both sides must share. "
+                "Leave that column as it is."
+            )
+    if data.label in cleaned.raw_names and _gains_labels(before, cleaned):
+        raise fills_labels(name)
+    return cleaned
 
 
-def relabelled(cleaned: Table) -> Array:
-    """Rows whose new label value mostly stands for the other outcome."""
-    if (label := cleaned.raw_names.get(cleaned.data.label)) is None:
+def _gains_labels(before: Table, cleaned: Table) -> bool:
+    old, new = (table.raw[table.raw_names[table.data.label]] for table in (before, cleaned))
+    known = _has_label(cleaned)
+    return bool((old.isna().to_numpy() & new.isin(new[known].dropna()).to_numpy()).any())
+
+
+def fills_labels(name: str) -> CleaningError:
+    return CleaningError(
+        f"{name} fills in missing labels. Rows without a label are in no split, so what training "
+        "on them does cannot be measured. Leave the label out of the fill, or drop those rows."
+    )
+
+
+def relabelled(before: Table, cleaned: Table) -> Array:
+    """Recoding the label is fine, if each old value gets one new value, of one outcome."""
+    label = cleaned.data.label
+    if label not in cleaned.raw_names:
         return np.zeros(len(cleaned), dtype=bool)
-    codes = factorize(cleaned.raw[label])[0]
-    known = (codes >= 0) & (cleaned.data.label_values.codes[cleaned.rows] >= 0)
-    votes = np.bincount(codes[known], 2.0 * cleaned.labels[known] - 1, minlength=codes.max() + 2)
-    return known & ((votes[codes] > 0) != cleaned.labels)
+    known = _has_label(cleaned)
+    old, new = (factorize(table.raw[table.raw_names[label]])[0] for table in (before, cleaned))
+    blank = new < 0
+    return known & (_unusual(new, old, known) | _unusual(cleaned.labels, new, known) & ~blank)
+
+
+def _unusual(values: Array, keys: Array, among: Array) -> Array:
+    """Where a value is not the commonest of those with its key."""
+    counts = pd.DataFrame({"key": keys[among], "value": values[among]}).value_counts()
+    usual = counts.reset_index().drop_duplicates("key").set_index("key")["value"]
+    return values != usual.reindex(keys).to_numpy()
 
 
 def refuse_leak(
     name: str, function: Function, tracer: Tracer, table: Table, traced: Traced, cleaned: Table
 ) -> Table:
     """Call the function again with other labels. Its features must not move."""
-    if table.data.label not in table.raw_names:
+    if not table.label_columns:
         return cleaned
     result, positions = traced
     way_out = (

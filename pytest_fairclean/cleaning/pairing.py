@@ -10,7 +10,15 @@ import pandas as pd
 from ..data.columns import category_column, frame_of, is_number, tidy_column
 from ..errors import CleaningError, UsageError
 from ..models.estimators import fresh_copy, name_of
-from .detection import Detection, detect, handed_to, is_detector, is_ours, title_of
+from .detection import (
+    Detection,
+    detect,
+    handed_to,
+    is_detector,
+    is_ours,
+    seeded_unless_ours,
+    title_of,
+)
 from .imputers import ModelImpute, is_model_imputer
 from .labels import FlipLabels
 from .missing import MissingValues
@@ -81,9 +89,10 @@ class Cleaning:
         if isinstance(self.repair, FlipLabels):
             return table.with_flipped(detection.rows)
         fitted = _Fitted(detection.again, fresh_copy(self.repair, table.seed))
-        if not isinstance(self.repair, DropRows):
-            fitted.fit(table, detection)
-        table = fitted.mend(table, detection)
+        with seeded_unless_ours(self.repair, table.seed):
+            if not isinstance(self.repair, DropRows):
+                fitted.fit(table, detection)
+            table = fitted.mend(table, detection)
         return table.leaving(fitted) if detection.again else table
 
 
@@ -97,8 +106,13 @@ class _Fitted:
         return self.mend(table, self.detect(table))
 
     def fit(self, table: Table, detection: Detection) -> None:
-        repair = self.repair
-        self.columns = dict.fromkeys([*table.features.columns, *flagged_columns(detection.cells)])
+        repair, flagged = self.repair, flagged_columns(detection.cells)
+        if table.scoring and set(flagged) & set(table.label_columns):
+            raise CleaningError(
+                f"The label {table.data.label!r} has flags, which {name_of(repair)} cannot repair. "
+                "Use DropRows(), or name the other columns in columns=."
+            )
+        self.columns = dict.fromkeys([*table.features.columns, *flagged])
         _, before, flags = self._input(table, detection)
         training = handed_to(
             repair, rows_of(before, table.training), rows_of(flags, table.training)
@@ -143,7 +157,7 @@ class _Fitted:
 def _grouping(table: Table, by: Hashable) -> tuple[Table, pd.Series]:
     """The column that a repair goes by. For a sensitive one, that is its groups."""
     data, name = table.data, table.source_name(by)
-    if name == data.label:
+    if name in table.label_columns:
         raise CleaningError(f"by={by!r} is the label, which is unknown when a decision is made.")
     if name in table.features.columns or name not in data.sensitive:
         column = table.tidy([name])[name]

@@ -28,9 +28,8 @@ class Plan:
     per_split: Sequence[Step]
 
     @property
-    def runs_own_code(self) -> bool:
-        """Whether its splits run code that may not be safe in threads."""
-        return not all(getattr(step, "is_thread_safe", False) for step in self.per_split)
+    def is_thread_safe(self) -> bool:
+        return all(getattr(step, "is_thread_safe", False) for step in self.per_split)
 
 
 def plan_of(cleaning: Any, table: Table) -> Plan:

@@ -62,6 +62,8 @@ class Table:
     scoring: bool = True
     """Whether a model will be scored on the result. An audit need not look for leaks."""
     drops_by_label: bool = False
+    label_copies: tuple[Hashable, ...] = ()
+    """Added columns that recode the label, and are as much of a secret."""
     fitted: tuple[Fitted, ...] = ()
     """The steps so far that also apply to new rows."""
     detections: list[Any] = field(default_factory=list, init=False)
@@ -89,6 +91,12 @@ class Table:
     def raw(self) -> pd.DataFrame:
         """Every column, as the team's own code expects it."""
         return self.get_raw()
+
+    @property
+    def label_columns(self) -> dict[Hashable, Hashable]:
+        """The part of `raw_names` that holds the label."""
+        names = self.data.label, *self.label_copies
+        return {name: self.raw_names[name] for name in names if name in self.raw_names}
 
     @property
     def raw_features(self) -> pd.DataFrame:
@@ -155,7 +163,7 @@ class Table:
 
         def patched() -> pd.DataFrame:
             raw = self.raw.copy()
-            if (name := self.raw_names.get(self.data.label)) is not None:
+            for name in self.label_columns.values():
                 donors = np.where(flips, self.examples()[labels.astype(int)], range(len(self)))
                 raw[name] = raw[name].array.take(donors)
             return raw

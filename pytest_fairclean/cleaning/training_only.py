@@ -12,6 +12,7 @@ from ..data.identity import first_equal_rows, match_in_order
 from ..errors import CleaningError, UsageError, listing
 from ..models.estimators import fresh_copy, name_of, seeded
 from .functions import guarded
+from .leaks import fills_labels
 from .table import Later, Table
 from .tracing import differing_columns, traces
 
@@ -60,14 +61,21 @@ class TrainingOnly:
         with seeded(train.seed):
             sampler = fresh_copy(self.step, train.seed)
             features = train.raw_features.reset_index(drop=True)
-            features, labels = sampler.fit_resample(features, train.labels.astype(int))
-        return features, np.asarray(labels, dtype=bool)
+            features, labels = sampler.fit_resample(features, train.data.coded(train.labels))
+        return features, np.asarray(labels) == train.data.favorable_code
 
     def _call(self, train: Table) -> tuple[pd.DataFrame, Array]:
         label = train.raw_names.get(train.data.label)
         if label is None:
             raise CleaningError(f"{self.name} needs the label, which an earlier step removed.")
-        result = guarded(self.step, train.seed)(train.raw)
+        function = guarded(self.step, train.seed)
+        result = function(train.raw)
+        if len(train.data.rows) < len(train.data):
+            # It never gets the rows without a label, so see what it would do to one.
+            probe = train.raw.iloc[[*range(len(train)), 0]].reset_index(drop=True)
+            probe[label] = probe[label].where(probe.index < len(train))
+            if function(probe)[label].count() > function(probe[:-1])[label].count():
+                raise fills_labels(self.name)
         if changed := set(result.columns) ^ set(train.raw.columns):
             raise self._misuse(f"adds or removes the columns {listing(sorted(changed, key=str))}")
         codes = factorize(

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from ..arrays import Array
 from ..data.reading import as_frame
-from ..errors import CleaningError
-from ..models.estimators import fresh_copy, name_of, seeded
+from ..errors import CleaningError, hint_on_error
+from ..models.estimators import fresh_copy, name_of, only_features, seeded
 from .adoption import Adoption, adopt
 from .table import Table
 from .tracing import marked_index, read_index, same_cells
@@ -35,8 +35,8 @@ class TransformerStep:
         fitted = fresh_copy(self.transformer, table.seed)
         features = marked_index(table.raw_features)
         train, test = np.flatnonzero(table.training), np.flatnonzero(~table.training)
-        labels = pd.Series(table.labels[train].astype(int), features.index[train])
-        with seeded(table.seed):
+        labels = pd.Series(table.data.coded(table.labels[train]), features.index[train])
+        with seeded(table.seed), hint_on_error(only_features(self.name, features.columns)):
             if hasattr(fitted, "fit_transform"):  # TargetEncoder, for one, cross-fits here
                 output = fitted.fit_transform(features.iloc[train].copy(), labels)
             else:

@@ -14,13 +14,18 @@ from .dataset import Dataset
 from .groups import Attribute
 from .values import Values
 
+_STRAY_WORDS = 5
+
 
 def of_kind(tidy: pd.Series, cells: pd.Series, as_number: bool) -> pd.Series:
     """A few cells cannot tell what kind their column is, so the training rows' kind is imposed."""
     if is_number(tidy) == as_number:
         return tidy
     if as_number:
-        return pd.to_numeric(tidy.astype(object), errors="coerce").astype(float)
+        numbers = pd.to_numeric(tidy.astype(object), errors="coerce").astype(float)
+        if len(words := tidy[numbers.isna()].dropna().unique()) > _STRAY_WORDS:
+            raise DataError(f"{cells.name!r} held numbers, but now has {listing(words, 3)}.")
+        return numbers
     cells = cells.reset_index(drop=True).astype(object).mask(tidy.isna())
     return tidy_column(cells, cells.name, categorical=True)
 

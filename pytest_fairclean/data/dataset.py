@@ -72,7 +72,7 @@ class Dataset:
         self.label, self.sensitive, self.id = label, list(rules), id
         self.min_group_size = min_group_size
         self.notes: list[str] = []
-        self._entity = entity
+        self.entity, self.weight = entity, weight
         roles = [label, *rules, *(name for name in (id, entity, time, weight) if name is not None)]
         marked = list(na_values) if isinstance(na_values, Mapping) else []
         self.require_columns([*roles, *as_list(features), *as_list(categorical), *marked])
@@ -133,6 +133,9 @@ class Dataset:
             )
         return clean
 
+    def coded(self, labels: Array) -> Array:
+        return (labels == self.favorable_code).astype(int)
+
     def require_columns(self, names: Iterable[Hashable]) -> None:
         for name in names:
             if isinstance(name, Hashable) and name in self.raw.columns:
@@ -142,7 +145,7 @@ class Dataset:
             if self.name != "data" and (unnamed > 1 or "Did you mean" not in str(error)):
                 raise UsageError(
                     f"{error} If a title stands above the header, pass skiprows=. "
-                    "If the columns were not split as they should be, pass sep=."
+                    "For another separator pass sep=, and for another sheet sheet_name=."
                 )
             raise error
 
@@ -161,9 +164,9 @@ class Dataset:
     @cached_property
     def units(self) -> Array:
         """For each row, the first row of the same person. Splits and intervals count these."""
-        if self._entity is None:
+        if self.entity is None:
             return self.twins
-        people = self.conventions.categories(self.raw[self._entity], self._entity).array.codes
+        people = self.conventions.categories(self.raw[self.entity], self.entity).array.codes
         _, first, person = np.unique(people, return_index=True, return_inverse=True)
         return np.where(people < 0, self.twins, first[person])
 
@@ -193,9 +196,12 @@ class Dataset:
                 f"The column has {listing(values.names)}."
             )
         self.labels = values.per_row(self.favorable, False)
+        # A team's estimators get 0 and 1 in the order of the values, as from LabelEncoder, so that
+        # options such as scale_pos_weight mean what they mean in the team's own script.
+        self.favorable_code = int(not values.come_first(self.favorable))
         self.rows = np.flatnonzero(values.codes >= 0)
         if unlabelled := len(self) - len(self.rows):
-            self.notes.append(f"{unlabelled:,} rows have no label and are left out")
+            self.notes.append(f"rows left out for lack of a label: {unlabelled:,}")
 
     def _complete_numbers(self, name: Hashable, argument: str) -> Array:
         column = tidy_column(self.raw[name], name, self.conventions.markers(name))
@@ -214,7 +220,7 @@ class Dataset:
                 f"runs from {weights.min():g} to {weights.max():g}."
             )
         if weightless := int((weights[self.rows] == 0).sum()):
-            self.notes.append(f"{weightless:,} rows have a weight of 0 and are left out")
+            self.notes.append(f"rows left out for a weight of 0: {weightless:,}")
             self.rows = self.rows[weights[self.rows] > 0]
         return weights / weights[self.rows].mean()
 
@@ -223,9 +229,10 @@ class Dataset:
         if chosen is not None:
             names = [name for name in self.raw.columns if name in set(as_list(chosen))]
         self._candidates = {name: self.conventions.tidy(self.raw[name], name) for name in names}
+        self.identifiers: list[Hashable] = []
         if chosen is None:
             distinct = np.flatnonzero(self.twins == np.arange(len(self)))
-            identifiers = [
+            self.identifiers = identifiers = [
                 name
                 for name, column in self._candidates.items()
                 if is_saved_index(name, self.raw[name])
@@ -246,9 +253,11 @@ class Dataset:
         remarks = list(self.notes)
         for attribute in self.attributes:
             if unplaced := int((attribute.codes[self.rows] < 0).sum()):
-                remarks.append(f"{attribute.name} is unknown in {unplaced:,} rows, of no group")
+                remarks.append(
+                    f"rows in no group, as their {attribute.name} is unknown: {unplaced:,}"
+                )
         copies = int((self.twins[self.rows] != self.rows).sum())
-        if self._entity is None and copies > len(self.rows) / 20:
+        if self.entity is None and copies > len(self.rows) / 20:
             remarks.append(
                 f"{copies:,} rows repeat another and count as one person with it; "
                 "if they are different people, give the data an id column"
@@ -259,7 +268,7 @@ class Dataset:
     def _unreadable(self) -> list[str]:
         counts = {name: unreadable(self.raw[name], tidy) for name, tidy in self.features.items()}
         return [
-            f"{name} has {count:,} cells that count as missing, such as inf or text"
+            f"{name} is no finite number in {count:,} of its cells, which count as missing"
             for name, count in counts.items()
             if count
         ]

@@ -79,6 +79,10 @@ def is_saved_index(name: Hashable, column: pd.Series) -> bool:
     return bool(re.fullmatch(r"Unnamed: 0(\.\d)?|", str(name))) and column.dtype.kind in "iuf"
 
 
+def is_named_like_an_id(name: Hashable) -> bool:
+    return bool(_ID_NAME.search(str(name)))
+
+
 def is_identifier(name: Hashable, column: pd.Series, rows: Array) -> bool:
     """Whether a tidy column names rows or holds free text, judged on distinct `rows`."""
     sample = column.iloc[rows[:_SAMPLE]].dropna()
@@ -91,6 +95,6 @@ def is_identifier(name: Hashable, column: pd.Series, rows: Array) -> bool:
     if not is_number(column):
         is_prose = sample.astype(str).str.count(" ").mean() >= 4
         return distinct > (0.5 if is_prose else 0.9)
-    if _ID_NAME.search(str(name)):
+    if is_named_like_an_id(name):
         return distinct > 0.9
     return distinct == 1 and cells.max() - cells.min() < 2 * len(cells)

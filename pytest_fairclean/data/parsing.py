@@ -41,7 +41,11 @@ def parse_numbers(words: pd.Series, counts: Array, column: Hashable) -> Array | 
 
 
 def _parse_formatted(words: pd.Series, counts: Array, column: Hashable) -> Array:
-    bare = words.str.replace(_DECORATION, "", regex=True).str.replace("\u2212", "-")
+    bare = words
+    units = words.str.extract(r"\d\s+([^\W\d_]{1,6})$")[0].dropna()
+    if units.nunique() == 1:  # as in "72 kg"
+        bare = bare.str.removesuffix(units.iloc[0])
+    bare = bare.str.replace(_DECORATION, "", regex=True).str.replace("\u2212", "-")
     bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     point, comma = (bare.str.fullmatch(form).to_numpy(dtype=bool) for form in (_POINT, _COMMA))
     if (point | comma).mean() > 0.5 and (point & ~comma).any() and (comma & ~point).any():

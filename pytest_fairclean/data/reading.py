@@ -86,6 +86,9 @@ def _read_file(path: Path, options: Mapping[str, Any], own: Iterable[str]) -> pd
             "To name the separator, pass sep=."
         ) from None
     frame = frame.rename(columns=lambda name: name.strip() if isinstance(name, str) else name)
+    # A separator at the end of each line, or a formatted empty cell, makes a column of nothing.
+    unnamed = [name for name in frame if str(name).startswith("Unnamed: ")]
+    frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
     _refuse_renamed_twins(frame, path)
     if reader is pd.read_csv and not {"thousands", "decimal"} & set(options):
         _refuse_thousands_points(frame, path)

@@ -52,5 +52,11 @@ class Values:
             )
         return np.isin(np.arange(len(self.names)), found)
 
+    def come_first(self, chosen: Array) -> bool:
+        """Whether the chosen values all sort before the others."""
+        numbers = pd.to_numeric(pd.Series(self.names), errors="coerce")
+        order = np.argsort(self.names if numbers.isna().any() else numbers.to_numpy())
+        return bool(chosen[order[: chosen.sum()]].all())
+
     def per_row(self, per_value: Array, missing: object) -> Array:
         return np.append(per_value, np.array(missing, dtype=per_value.dtype))[self.codes]

@@ -42,7 +42,7 @@ class Deployed:
         self._scores_dropped = not changes.added_columns and (
             settings.dropped == "score" or not changes.alters_values
         )
-        model = model_of(settings, len(data.rows))
+        model = model_of(settings, data, len(data.rows))
         prepared = Prepared(self._name, cleaned, split, settings)
         self._encoder = None if model.takes_frame else prepared.encoder
         self._model = model.fit(prepared.task(model.takes_frame).problem)

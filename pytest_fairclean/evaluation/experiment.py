@@ -12,8 +12,9 @@ from ..cleaning.changes import Changes, changes_of
 from ..cleaning.plan import Plan, plan_of, run_steps
 from ..cleaning.table import Table
 from ..data.dataset import Dataset
-from ..errors import UsageError
+from ..errors import UsageError, hint_on_error
 from ..models.choice import BuiltInModel, model_of
+from ..models.estimators import only_features
 from ..models.model import Model, Scored
 from ..settings import Settings
 from . import paper
@@ -44,7 +45,7 @@ def evaluate(
     require_dataset(data)
     is_paper = settings.protocol == "paper"
     most = min(len(data.rows), settings.max_rows or (paper.ROWS if is_paper else len(data)))
-    fitters = [model_of(replace(settings, model=model), most) for model in models]
+    fitters = [model_of(replace(settings, model=model), data, most) for model in models]
     if isinstance(settings.class_weight, Mapping):
         outcome_weights(data, settings.class_weight)
     source = Table.of(data, settings.seed)
@@ -94,14 +95,14 @@ class Experiment:
     @property
     def is_thread_safe(self) -> bool:
         built_in = all(isinstance(model, BuiltInModel) for model in self.models)
-        return built_in and not any(plan.runs_own_code for plan in self.plans)
+        return built_in and all(plan.is_thread_safe for plan in self.plans)
 
     def run(self, draws: Sequence[Sequence[Split]]) -> list[list[Predictions]]:
         """The predictions, by plan and model."""
         plans = self.plans
         try:
             results = run_all(
-                self._on_draw,
+                self.on_draw,
                 draws,
                 n_jobs=self.settings.n_jobs,
                 thread_safe=self.is_thread_safe,
@@ -117,11 +118,7 @@ class Experiment:
             for p, plan in enumerate(plans)
         ]
 
-    def __call__(self, split: Split) -> list[list[Fit]]:
-        """The fits on one split, by plan and model."""
-        return [fits for (fits,) in self._on_draw([split])]
-
-    def _on_draw(self, draw: Sequence[Split]) -> list[list[list[Fit]]]:
+    def on_draw(self, draw: Sequence[Split]) -> list[list[list[Fit]]]:
         """The fits, by plan, seed and model. Each cleaning runs once for all the seeds."""
         done: dict[tuple[int, str], Scored] = {}
         fits: list[list[list[Fit]]] = [[] for _ in self.plans]
@@ -132,7 +129,8 @@ class Experiment:
             for m, model in enumerate(self.models):
                 task = prepared.task(model.takes_frame)
                 if (m, task.key) not in done:
-                    done[m, task.key] = self._score(model, task, len(prepared.test))
+                    with hint_on_error(_hint(model, task, p == 0) if model.takes_frame else None):
+                        done[m, task.key] = self._score(model, task, len(prepared.test))
                 baseline = fits[0][s][m] if p and self.settings.dropped == "baseline" else None
                 decided = self._decide(prepared, done[m, task.key], draw[s], baseline)
                 side.append(
@@ -149,14 +147,15 @@ class Experiment:
             if plan.start not in starts:
                 starts[plan.start] = on_split(plan.start, draw[0])
             cleaned = run_steps(plan.per_split, starts[plan.start])
-            settings = self.settings
-            if p == 0 and settings.dropped == "baseline":  # it has no other decision to keep
-                settings = replace(settings, dropped="score")
+            name, settings = plan.name, self.settings
+            if p == 0 and settings.dropped == "baseline":
+                name = f"The baseline ({name}), which has no other decision to keep,"
+                settings = replace(settings, dropped=None)
             for s, split in enumerate(draw):
                 # One repeat tests every row once, which is enough to say what was changed.
                 measured = p and not split.repeat
                 changes = changes_of(cleaned, split.train, split.test) if measured else None
-                yield p, s, Prepared(plan.name, cleaned, split, settings), changes
+                yield p, s, Prepared(name, cleaned, split, settings), changes
 
     def _score(self, model: Model, task: Task, count: int) -> Scored:
         problem = task.problem
@@ -189,3 +188,10 @@ class Experiment:
         return Scored(
             scores, decisions if baseline is None else np.where(seen, decisions, baseline.decisions)
         )
+
+
+def _hint(model: Model, task: Task, is_baseline: bool) -> str:
+    hint = only_features(model.name, getattr(task.test, "columns", ["a sparse matrix"]))
+    if is_baseline:
+        hint += " This was the baseline side. If the model needs cleaned data, pass baseline=."
+    return hint

@@ -22,6 +22,7 @@ from .hits import Hits, hits_of
 from .splits import deal, sampled_rows
 
 _DROPPED = "(dropped rows)"
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,17 @@ def _changed(cleaning: Any, table: Table, among: Array) -> Flagged:
             touched[name] = rows
     columns = {name: mask_of(rows, len(table)) for name, rows in touched.items()}
     rows = mask_of(np.concatenate([among[:0], *touched.values()]), len(table))
+    known = table.features.iloc[among].notna().sum()
+    rewritten = [
+        name
+        for name, rows in changes.cells.items()
+        if table.features[name].iloc[rows].notna().sum() > _NEARLY_ALL * known[name]
+    ]
     blind = None
-    if changes.added_columns and changes.removed_columns:
+    if hidden := [*rewritten, *changes.added_columns]:
         blind = (
-            f"it replaces {listing(changes.removed_columns, 3)} with other columns, whose cells "
-            "cannot be compared; audit the steps before the encoding"
+            f"it adds or wholly rewrites {listing(hidden, 3)}, which hides whose cells it repairs; "
+            "audit the steps before any scaling or encoding"
         )
     return Flagged(
         plan.name, "changed or dropped", among, rows, columns, list(cleaned.notes), blind=blind

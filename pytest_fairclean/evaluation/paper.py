@@ -16,7 +16,7 @@ from ..data.dataset import Dataset
 from ..errors import DataError, UsageError
 from ..models.problem import INNER_FOLDS
 from ..settings import Settings
-from .splits import TEST, UNUSED, Split, deal, require_both_outcomes, sample
+from .splits import Split, require_both_outcomes, roles_of, sample
 
 ROWS, SPLITS, SEEDS, TEST_SHARE = 15_000, 20, 5, 0.3
 
@@ -74,7 +74,6 @@ def paper_splits(data: Dataset, rows: Array, settings: Settings) -> list[list[Sp
         require_both_outcomes(data, train, INNER_FOLDS)
         draws.append([])
         for seed in range(seeds):
-            roles = np.full(len(data), UNUSED, dtype=np.int8)
-            roles[train], roles[test] = deal(data, train, rng) % INNER_FOLDS, TEST
+            roles = roles_of(data, train, test, rng)
             draws[-1].append(Split(number * seeds + seed, 0, int(rng.integers(2**31)), roles))
     return draws

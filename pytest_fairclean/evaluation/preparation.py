@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..arrays import Array, digest, positions_in
 from ..cleaning.changes import changes_of
+from ..cleaning.plan import Plan, run_steps
 from ..cleaning.table import Table, rows_of
 from ..data.columns import stack
 from ..data.dataset import Dataset
@@ -24,6 +25,10 @@ def on_split(table: Table, split: Split) -> Table:
     table = table.take(np.flatnonzero(split.roles[table.rows] != UNUSED))
     roles = split.roles[table.rows]
     return replace(table, training=roles >= 0, folds=roles, seed=split.seed)
+
+
+def cleaned_by(plan: Plan, split: Split) -> Table:
+    return run_steps(plan.per_split, on_split(plan.start, split))
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,14 @@ import pandas as pd
 from ..arrays import Array
 from ..cleaning.changes import changes_of
 from ..cleaning.functions import Cleaned, FunctionStep
-from ..cleaning.plan import plan_of, run_steps, steps_of
+from ..cleaning.plan import plan_of, steps_of
 from ..cleaning.table import Fitted, Table
 from ..data.arrivals import Arrivals, Intake
 from ..data.columns import changed_cells
 from ..data.dataset import Dataset
 from ..errors import CleaningError, listing
-from ..models.problem import INNER_FOLDS
-from .preparation import on_split
-from .splits import UNUSED, Split, deal
+from .preparation import cleaned_by
+from .splits import Split, roles_of
 
 _PROBES = 10
 
@@ -74,10 +73,9 @@ def _differences(alone: Table, among_all: Table) -> str | None:
 
 
 def fit_cleaning(data: Dataset, cleaning: Any, seed: int) -> tuple[str, Table, Split]:
-    roles = np.full(len(data), UNUSED, dtype=np.int8)
-    roles[data.rows] = deal(data, data.rows, np.random.default_rng(seed)) % INNER_FOLDS
+    roles = roles_of(data, data.rows, data.rows[:0], np.random.default_rng(seed))
     split, plan = Split(0, 0, seed, roles), plan_of(cleaning, Table.of(data, seed))
-    return plan.name, run_steps(plan.per_split, on_split(plan.start, split)), split
+    return plan.name, cleaned_by(plan, split), split
 
 
 def arrived(raw: pd.DataFrame, intake: Intake, seed: int) -> Table:

@@ -91,6 +91,12 @@ def deal(data: Dataset, rows: Array, rng: np.random.Generator) -> Array:
     return rank[units]
 
 
+def roles_of(data: Dataset, train: Array, test: Array, rng: np.random.Generator) -> Array:
+    roles = np.full(len(data), UNUSED, dtype=np.int8)
+    roles[train], roles[test] = deal(data, train, rng) % INNER_FOLDS, TEST
+    return roles
+
+
 def _in_time_order(data: Dataset, times: Array, rows: Array, settings: Settings) -> list[Split]:
     """Each period after the first is tested by a model of all that came before it."""
     moments = np.sort(times[rows])
@@ -109,8 +115,7 @@ def _in_time_order(data: Dataset, times: Array, rows: Array, settings: Settings)
                 "to learn from, which lack an outcome. Lower folds=, or leave out entity= "
                 "if the model decides again on people it has seen."
             )
-        roles = np.full(len(data), UNUSED, dtype=np.int8)
-        roles[train], roles[test] = deal(data, train, rng) % INNER_FOLDS, TEST
+        roles = roles_of(data, train, test, rng)
         splits.append(Split(0, fold, int(rng.integers(2**31)), roles))
     return splits
 

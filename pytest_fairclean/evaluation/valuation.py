@@ -12,9 +12,9 @@ from ..models.neighbours import Points
 from ..settings import Settings
 from .parallel import run_all
 from .predictions import Trial
-from .preparation import Prepared
+from .preparation import Prepared, cleaned_by
 from .splits import Split
-from .variants import cleaned_by, first_repeat
+from .variants import first_repeat
 
 
 def value_rows(trial: Trial, stakes: Array) -> tuple[Array, Array, Array]:
@@ -28,7 +28,7 @@ def value_rows(trial: Trial, stakes: Array) -> tuple[Array, Array, Array]:
         _Valuation(plan, trial.settings, stakes),
         first_repeat(trial),
         n_jobs=trial.settings.n_jobs,
-        thread_safe=not plan.runs_own_code,
+        thread_safe=plan.is_thread_safe,
         title="Shapley values",
     )
     rows, values, changed = map(np.concatenate, zip(*by_split, strict=True))

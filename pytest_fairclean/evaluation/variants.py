@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..cleaning.blending import Differences, joined, overlaid
-from ..cleaning.plan import Plan, run_steps
+from ..cleaning.plan import Plan
 from ..cleaning.table import Table
 from ..errors import UsageError, listing
 from .experiment import evaluate
 from .predictions import Trial
-from .preparation import on_split
+from .preparation import cleaned_by
 from .splits import UNUSED, Split
 
 STAGES = ("training rows", "decided rows")
@@ -25,10 +25,6 @@ Blend = Callable[[Table, Table], Table]
 
 _sides_of: WeakKeyDictionary[Table, list[Table]] = WeakKeyDictionary()
 """So that a split is cleaned once, however many blends are made of it."""
-
-
-def cleaned_by(plan: Plan, split: Split) -> Table:
-    return run_steps(plan.per_split, on_split(plan.start, split))
 
 
 def first_repeat(trial: Trial) -> list[Split]:
@@ -97,7 +93,7 @@ class Variants:
                 "they cannot be put back, and training cannot be told from deciding"
             )
         elif found.reshaped:
-            yield f"{listing(found.reshaped, 5)} must match in training and deciding: both count it"
+            yield f"{listing(found.reshaped, 5)} stay cleaned in both stages, as rewritten"
 
     def undone(self, choices: Sequence[Sequence[Hashable]]) -> list[Trial]:
         """For each choice of parts, the trial of the cleaning without them."""
@@ -143,7 +139,7 @@ class _BlendStep:
 
     @property
     def is_thread_safe(self) -> bool:
-        return not any(plan.runs_own_code for plan in self.sides)
+        return all(plan.is_thread_safe for plan in self.sides)
 
     def apply(self, table: Table) -> Table:
         if table not in _sides_of:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..arrays import Array
+from ..data.dataset import Dataset
 from ..errors import UsageError
 from ..settings import Settings
 from . import boosting, logistic, neighbours
@@ -14,9 +15,9 @@ from .own import OwnModel
 from .problem import Problem
 
 
-def model_of(settings: Settings, n_rows: int) -> Model:
+def model_of(settings: Settings, data: Dataset, n_rows: int) -> Model:
     if not isinstance(settings.model, str):
-        return OwnModel(settings.model, settings)
+        return OwnModel(settings.model, settings, data)
     if settings.model == "knn" and n_rows > neighbours.MAX_ROWS:
         raise UsageError(
             f"knn compares every pair of rows, so it takes at most {neighbours.MAX_ROWS:,}, and "

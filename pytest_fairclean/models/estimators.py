@@ -3,11 +3,13 @@
 import copy
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
+
+from ..errors import listing
 
 T = TypeVar("T")
 
@@ -54,3 +56,10 @@ def name_of(code: Any) -> str:
     """What messages call a function or object."""
     code = getattr(code, "func", code) if type(code).__name__ == "partial" else code
     return getattr(code, "__name__", type(code).__name__)
+
+
+def only_features(name: str, columns: Iterable[object]) -> str:
+    return (
+        f"{name} gets the features as the source has them: {listing(columns)}. "
+        "To give it another column, such as a sensitive one, list that in Dataset(features=...)."
+    )

@@ -1,5 +1,6 @@
 """A team's own classifier or Pipeline."""
 
+import copy
 import importlib
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +10,7 @@ import joblib
 import numpy as np
 
 from ..arrays import Array
+from ..data.dataset import Dataset
 from ..errors import UsageError
 from ..settings import MODELS, Settings
 from .encoding import Encoded
@@ -21,10 +23,10 @@ _TRUSTED_LIBRARIES = {"sklearn", "xgboost", "numpy"}
 
 
 class OwnModel:
-    def __init__(self, estimator: Any, settings: Settings) -> None:
+    def __init__(self, estimator: Any, settings: Settings, data: Dataset) -> None:
         from sklearn.base import is_regressor
 
-        self.estimator, self.name = estimator, name_of(estimator)
+        self.name = name_of(estimator)
         if isinstance(estimator, type):
             raise UsageError(f"model= needs an instance: write {self.name}().")
         if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")) or (
@@ -37,19 +39,22 @@ class OwnModel:
         if settings.selection_rate and not (has_chances or hasattr(estimator, "decision_function")):
             raise UsageError(f"selection_rate= needs scores, which {self.name} does not give.")
         self.takes_frame = _holds_pipeline(estimator)
+        self.favorable_code = data.favorable_code
+        self.estimator = estimator = _with_coded_weights(estimator, data)
         unfitted = fresh_copy(estimator, 0)
         self.key = None
         if _is_library_code(unfitted):
             self.key = f"{joblib.hash(fresh_copy(estimator, 1))} {joblib.hash(unfitted)}"
-            self.key += f" {environment()} {_versions(unfitted)}"
+            self.key += f" {environment()} {_versions(unfitted)} {self.favorable_code}"
 
     def fit(self, problem: Problem[Any]) -> Callable[[Any], Scored]:
         estimator = fresh_copy(self.estimator, problem.seed)
         options = self._weight_option(estimator, problem.weights)
         is_dense = problem.n_train * getattr(problem.features, "width", 0) <= _MAX_DENSE_CELLS
         with seeded(problem.seed):
-            estimator.fit(_input(problem.features, is_dense), problem.labels.astype(int), **options)
-        return partial(_score_own, estimator, is_dense, problem.seed)
+            labels = (problem.labels == self.favorable_code).astype(int)
+            estimator.fit(_input(problem.features, is_dense), labels, **options)
+        return partial(_score_own, estimator, is_dense, self.favorable_code, problem.seed)
 
     def _weight_option(self, estimator: Any, weights: Array | None) -> dict[str, Array]:
         if weights is None:
@@ -71,24 +76,39 @@ class OwnModel:
         return {f"{path}sample_weight": weights}
 
 
+def _with_coded_weights(estimator: Any, data: Dataset) -> Any:
+    """The estimator, with any class_weight that names label values keyed by their codes."""
+    estimator = copy.deepcopy(estimator)
+    for part in _parts(estimator):
+        weights = getattr(part, "class_weight", None)
+        if (
+            isinstance(weights, dict)
+            and (found := data.label_values.find(weights)).min(initial=0) >= 0
+        ):
+            codes = data.coded(data.favorable[found]).tolist()
+            part.class_weight = dict(zip(codes, weights.values(), strict=True))
+    return estimator
+
+
 def _input(features: Any, is_dense: bool) -> Any:
     if isinstance(features, Encoded):
         return (features.dense() if is_dense else features.sparse()).astype(float)
     return features.copy()
 
 
-def _score_own(estimator: Any, is_dense: bool, seed: int, features: Any) -> Scored:
+def _score_own(estimator: Any, is_dense: bool, favorable: int, seed: int, features: Any) -> Scored:
     with seeded(seed):
         decisions = np.ravel(estimator.predict(rows := _input(features, is_dense)))
         if hasattr(estimator, "predict_proba"):
-            scores = np.asarray(estimator.predict_proba(_input(features, is_dense)))[:, -1]
+            scores = np.asarray(estimator.predict_proba(_input(features, is_dense)))[:, favorable]
         elif hasattr(estimator, "decision_function"):
             scores = np.ravel(estimator.decision_function(_input(features, is_dense)))
+            scores = scores if favorable else -scores
         else:
             scores = np.full(len(decisions), np.nan)
     if len(decisions) != rows.shape[0] or not np.isin(decisions, [0, 1]).all():
-        raise UsageError(f"{name_of(estimator)}.predict must give each row 1 (favorable) or 0.")
-    return Scored(scores, decisions.astype(bool))
+        raise UsageError(f"{name_of(estimator)}.predict must give each row the label 0 or 1.")
+    return Scored(scores, decisions == favorable)
 
 
 def _holds_pipeline(estimator: Any) -> bool:

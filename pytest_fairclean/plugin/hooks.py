@@ -32,6 +32,8 @@ class _PytestCache:
 
 @dataclass
 class _Test:
+    """What a test, or a fixture that tests share, has made."""
+
     record: Callable[[Any], None]
     results: list[Any] = field(default_factory=list)
     context: Context = field(default_factory=Context)
@@ -48,6 +50,7 @@ class Run:
     def __init__(self, config: pytest.Config) -> None:
         self.config, self.settings = config, _settings_of_run(config)
         self.journal = Journal(config.getoption("fairclean_report_details"))
+        self._shared: dict[pytest.FixtureRequest, _Test] = {}
 
     def _test(self, item: pytest.Item) -> _Test:
         return item.stash.setdefault(_TEST, _Test(self.journal.result_recorder(item.nodeid)))
@@ -81,21 +84,21 @@ class Run:
     ) -> Generator[None, object, object]:
         if request.scope == "function":
             return (yield)
-        around, record = current(), self.journal.result_recorder(_fixture_id(request))
-
-        def on_result(result: Any) -> None:
-            around.on_result(result)
-            record(result)
+        fixture = self._shared[request] = _Test(self.journal.result_recorder(_fixture_id(request)))
+        request.addfinalizer(partial(self._shared.pop, request))
 
         # A shared fixture must not take on the markers of whichever test comes first.
-        with using(replace(around, settings=self._settings(request.node), on_result=on_result)):
+        settings = self._settings(request.node)
+        with using(replace(current(), settings=settings, on_result=fixture.on_result)):
             return (yield)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         with using(self._context(item)):
             yield
-            markers.enforce(item, item.stash[_TEST].results)
+            used = getattr(item, "fixturenames", ())
+            makers = [each for request, each in self._shared.items() if request.fixturename in used]
+            markers.enforce(item, [r for each in [*makers, self._test(item)] for r in each.results])
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None]:

@@ -33,8 +33,6 @@ class Journal:
         numbers = count()
 
         def record(result: Any) -> None:
-            # A fixture's claim on a result comes after that of the test that set it off.
-            self._page["made"].pop(self._unasserted.get(result), None)
             # The key is the same in each worker that runs the fixture.
             key = self._unasserted[result] = f"{maker} {next(numbers):06} {result!r}"
             headline = f"{repr(result).strip('<>')}. None of its assert_ methods was called."

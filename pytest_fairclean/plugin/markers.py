@@ -33,7 +33,7 @@ def validate(item: pytest.Item) -> None:
                 if keyword not in (valid := ["tolerance", "rule_out"]):
                     raise unknown("keyword of must_not_worsen", keyword, valid)
             Limits.of(marker.kwargs.get("tolerance", 0), marker.kwargs.get("rule_out"))
-        elif "fairclean" in getattr(item, "fixturenames", ()) and _is_misspelt(marker.name):
+        elif _is_misspelt(marker.name):
             # pytest only warns of an unknown marker, and the test would pass unchecked.
             raise unknown("marker", marker.name, MARKERS)
 

@@ -76,5 +76,5 @@ def given_settings(config: pytest.Config) -> dict[str, Any]:
 
 def misspelt_keys(config: pytest.Config) -> list[str]:
     # pytest only warns of them, and has no public way to list them.
-    unknown = getattr(config, "_get_unknown_ini_keys", list)()
+    unknown: list[str] = getattr(config, "_get_unknown_ini_keys", list)()
     return [key for key in unknown if key.startswith("fairclean")]

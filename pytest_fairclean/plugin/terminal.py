@@ -45,13 +45,17 @@ def write_summary(reporter: Any, run: Record) -> None:
     reporter.section("fairclean")
     entries = sorted([*run["checks"], *run["unchecked"]], key=lambda entry: entry["test"])
     width, test = max(len(runs.label(entry)) for entry in entries), None
+    said = set()
     for entry in entries:
         if entry["test"] != test:
             reporter.line(printable(test := entry["test"]))
         colour = _COLOURS.get(entry["outcome"], "yellow")
         reporter.write(f"  {runs.label(entry):<{width}}  ", **{colour: True})
         reporter.line(printable(entry["headline"]))
-        for note in entry.get("warnings", []) if entry["outcome"] == "passed" else []:
+        # A pass prints no message, so its caveats stand here, with each note said once.
+        notes = [note for note in entry.get("notes", []) if note not in said]
+        for note in [*entry.get("warnings", []), *notes] if entry["outcome"] == "passed" else []:
+            said.add(note)
             reporter.line(f"  {'':<{width}}  {printable(note)}")
     if run["cut_short"]:
         reporter.line(runs.cautions(run)[0], yellow=True)

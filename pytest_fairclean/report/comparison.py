@@ -64,7 +64,7 @@ def _topic(finding: Record) -> str:
     if finding["attribute"] is None:
         return metric
     if finding["reference"] is None and finding["group"] is not None:
-        return f"{finding['attribute']} {finding['group']}"
+        return f"the group {finding['group']} ({finding['attribute']})"
     return f"{metric} for {finding['attribute']}"
 
 
@@ -187,7 +187,7 @@ def _next_steps(check: Record) -> list[str]:
     finding = check["findings"][0]
     if finding["verdict"] == "worse":
         return [
-            "repair fewer columns, or choose a gentler repair. To accept a worsening of this size, "
+            "clean less, or more gently. To accept a worsening of this size, "
             f"pass tolerance={rounded_up(finding['worsening'])}."
         ]
     return evidence_steps(check)

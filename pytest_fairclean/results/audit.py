@@ -46,11 +46,14 @@ _COLUMNS = [
 ]
 _VERDICTS = {WORSE: "disparate", INCONCLUSIVE: INCONCLUSIVE}
 _MARGIN = 0.02
+_SATURATED = 0.95
+"""Above this share in both groups, one column's flags hide any disparity in the others."""
 
 
 def audit(data: Dataset, detector: Any, **settings: Any) -> "Audit":
     """Count, by group, the rows that a detector flags or that a cleaning changes or drops."""
-    chosen = settings_of(settings)
+    # A max_rows that was set to speed up fits must not let errors in the other rows pass.
+    chosen = settings_of({"max_rows": None, **settings})
     require_dataset(data)
     result = Audit(data, flag(data, detector, chosen), chosen)
     current().on_result(result)
@@ -162,6 +165,15 @@ class Audit(Result):
             finding |= {"size": judgement.estimate, "size_high": judgement.high}
             if self._flagged.blind and judgement.verdict != WORSE:
                 finding |= {"verdict": INCONCLUSIVE, "reason": self._flagged.blind}
+            elif (
+                judgement.verdict != WORSE
+                and finding["column"] is None
+                and min(finding["rate"], finding["reference_rate"]) > _SATURATED
+            ):
+                finding |= {"verdict": INCONCLUSIVE, "reason": "nearly every row is flagged"}
+                finding["advice"] = (
+                    "leave out the columns that are flagged throughout, with columns=."
+                )
             elif judgement.verdict == INCONCLUSIVE:
                 finding["rows_needed"] = rows_needed(judgement.growth, len(self._flagged.among))
         return findings

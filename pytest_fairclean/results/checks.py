@@ -34,7 +34,8 @@ class Result:
 
     def _repr_html_(self) -> str:
         """For notebooks: the record of the usual assertion, neither raised nor reported."""
-        from ..report import html, privacy
+        from ..report.html import fragment
+        from ..report.privacy import totals_only
 
         assertion = next(getattr(self, name) for name in _USUAL_ASSERTIONS if hasattr(self, name))
         checks: list[Record] = []
@@ -42,7 +43,7 @@ class Result:
         with using(Context(current().settings, on_check=checks.append)), suppress(CheckFailed):
             assertion()
         self.asserted = asserted
-        return html.fragment(privacy.totals_only(checks[-1]))
+        return fragment(totals_only(checks[-1]))
 
     def _conclude(self, check: Record) -> None:
         __tracebackhide__ = True

@@ -71,8 +71,8 @@ def choose(candidates: Sequence[Candidate], metrics: Sequence[Metric], limits: L
     chances = max(1, len({each.evidence for each in candidates if not each.trial.unchanged}))
     alone = findings_of(candidates, metrics, limits)
     # The paper's tests have a correction of their own.
-    shares = 1 if settings.protocol == "paper" else chances
-    among_many = findings_of(candidates, metrics, limits, settings.alpha / shares)
+    divisor = 1 if settings.protocol == "paper" else chances
+    among_many = findings_of(candidates, metrics, limits, settings.alpha / divisor)
     described = [_describe(*each) for each in zip(candidates, alone, among_many, strict=True)]
     order = sorted(range(len(candidates)), key=lambda i: _rank(described[i]))
     leader, ranked = candidates[order[0]], [described[i] for i in order]
@@ -93,7 +93,7 @@ def choose(candidates: Sequence[Candidate], metrics: Sequence[Metric], limits: L
         "verdict": verdict,
         "limits": vars(limits),
         "metrics": [metric.name for metric in metrics],
-        "chances": shares,
+        "chances": divisor,
         "candidates": ranked,
         "warnings": [note for note in leader.evidence.doubt_notes() if note != ranked[0]["reason"]],
         "notes": [

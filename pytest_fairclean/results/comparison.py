@@ -20,7 +20,7 @@ from ..stats import intervals
 from ..stats.metrics import Metric, Rate, fairness_metric_named, metrics_named, rates_named
 from ..stats.verdicts import BETTER, INCONCLUSIVE, WORSE, Limits
 from .checks import Result, gravest_first, settings_of
-from .description import describe, describe_rates, levelling_down
+from .description import alarms, describe, describe_rates, levelling_down
 from .explanation import Explanation, without_fits
 from .findings import Evidence
 from .people import describe_decisions
@@ -233,5 +233,5 @@ class Comparison(Result):
             "limits": limits,
             "findings": findings,
             "rates": list({(each["attribute"], each["rate"]): each for each in rates}.values()),
-            "warnings": [*levelling_down(findings, rates), *doubts],
+            "warnings": [*levelling_down(findings, rates), *alarms(self._description), *doubts],
         }

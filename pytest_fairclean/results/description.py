@@ -105,6 +105,21 @@ def levelling_down(findings: Sequence[Record], rates: Sequence[Record]) -> list[
     return list(notes.values())
 
 
+def alarms(description: Record) -> list[str]:
+    """What a verdict does not cover, and its reader would want to know."""
+    found = [
+        f"{each['share']:.0%} of the training rows of {each['group']} are dropped"
+        for each in description["changes"]["dropped"]["groups"]
+        if each["share"] > 0.5
+    ][:3]
+    accuracy = description["accuracy"]
+    if 1 - accuracy["cleaned"] < (1 - accuracy["baseline"]) / 2:
+        found.append(
+            "the cleaning halves the model's errors; make sure that no label leaks into it"
+        )
+    return found
+
+
 def _describe_changes(trial: Trial) -> Record:
     data, changes = trial.data, trial.cleaned.changes
     splits = trial.splits[: len(changes)]

@@ -196,7 +196,7 @@ class Evidence:
                 finding |= {"worsening": 0.0, "low": 0.0, "high": 0.0, "p_value": 1.0}
                 finding |= {"verdict": UNCHANGED, "reason": None, "advice": None}
             elif doubts and judgement.verdict != WORSE:
-                finding |= {"verdict": INCONCLUSIVE, **_explain(doubts[-1])}
+                finding |= {"verdict": INCONCLUSIVE, **_word_doubt(doubts[-1])}
             elif judgement.verdict == INCONCLUSIVE and not finding["reason"]:
                 finding["rows_needed"] = rows_needed(judgement.growth, len(self.outcomes.scored))
         return findings
@@ -207,7 +207,7 @@ class Evidence:
 
     def doubt_notes(self) -> list[str]:
         """Why no verdict on this trial should be taken at its word."""
-        reasons = [_explain(doubt)["reason"] for doubt in self.doubts]
+        reasons = [_word_doubt(doubt)["reason"] for doubt in self.doubts]
         return reasons + [PAPER_WARNING] * self.is_paper
 
 
@@ -244,7 +244,7 @@ def _too_few(
     return {}
 
 
-def _explain(doubt: Doubt) -> Record:
+def _word_doubt(doubt: Doubt) -> Record:
     if doubt.is_guessing:
         return {
             "reason": f"{_SIDES[doubt.side]} hardly beats guessing, so its gaps mean nothing",

@@ -96,7 +96,7 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for cleaning in [*named.values, *[self.baseline] * deploys_baseline]:
             require_deployable(data, cleaning, self.seed)
         for model in models_in(self.models).values:  # the refit takes all rows, despite max_rows
-            model_of(replace(settings, model=model), len(data.rows))
+            model_of(replace(settings, model=model), data, len(data.rows))
 
         candidates = run_candidates(data, named, self.models, self.baseline, settings)
         choice = choose(candidates, metrics, limits)

@@ -15,7 +15,8 @@ from ..data.dataset import Dataset
 from ..data.truth import Truth
 from ..errors import UsageError
 from ..evaluation.predictions import Trial
-from ..evaluation.variants import cleaned_by, first_repeat, rerun
+from ..evaluation.preparation import cleaned_by
+from ..evaluation.variants import first_repeat, rerun
 from ..report.record import Record
 from ..stats.metrics import Metric
 from .findings import Evidence

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..cleaning.plan import run_steps
 from ..cleaning.schema import SchemaViolations, Violation
 from ..errors import UsageError
 from ..evaluation.predictions import Trial
-from ..evaluation.preparation import on_split
+from ..evaluation.preparation import cleaned_by
 from ..report.record import Record
 from .checks import describe_data
 from .description import describe_settings
@@ -34,7 +33,7 @@ def describe_violations(violations: Iterable[Violation]) -> list[Record]:
 def check_output(trial: Trial, schema: Any) -> Record:
     detector = schema if isinstance(schema, SchemaViolations) else SchemaViolations(schema)
     plan = trial.cleaned.plan
-    tables = (run_steps(plan.per_split, on_split(plan.start, split)) for split in trial.splits)
+    tables = (cleaned_by(plan, split) for split in trial.splits)
     found: dict[tuple[str, tuple[Hashable, ...]], Array | None] = {}
     failing = 0
     # Without a fitted step, every split has the same output.

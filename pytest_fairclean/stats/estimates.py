@@ -1,7 +1,7 @@
 """Rates by group on both sides, and how far they may be from the truth.
 
 Splits overlap, so their scores are not independent; people are. The variance is therefore taken
-over people, from each one's influence on a rate, averaged over the repeats.
+over people, from each one's influence on a rate, plus the variance between repeats.
 """
 
 from collections.abc import Sequence
@@ -71,8 +71,6 @@ class Estimates:
     """By series and group: how many stand behind each rate."""
     third_moments: Array
     """By series, three times over, and group."""
-    between_repeats: Array
-    """The covariance of the mean over repeats, by series, series and group."""
 
     def combine(
         self, mix: Array, groups: Array, against: Array | None = None
@@ -83,10 +81,7 @@ class Estimates:
         covariance, unseen = self.spread(mix)
         variance = covariance.diagonal()
         if against is None:
-            # A row is scored by one model and trains the others, which ties the folds' scores
-            # together as far as the models are unsteady. Gaps between groups do not show this.
-            unsteady = np.einsum("i,ijg,j->g", mix, self.between_repeats, mix)
-            return value[groups], np.sqrt(variance + unseen + unsteady)[groups]
+            return value[groups], np.sqrt(variance + unseen)[groups]
         variance = variance[groups] + variance[against] - 2 * covariance[groups, against]
         variance = variance.clip(min=0) + np.maximum(unseen[groups], unseen[against])
         return value[groups] - value[against], np.sqrt(variance)
@@ -188,8 +183,9 @@ def _assemble(
     series, repeats, n = by_repeat.shape
     by_person = _by_person(outcomes, codes, influences, n)
     covariance = (by_person.T @ by_person).toarray()
-    offsets = np.nan_to_num(by_repeat - by_repeat.mean(axis=1, keepdims=True))
-    between = np.einsum("irg,jrg->ijg", offsets, offsets) / (repeats * max(repeats - 1, 1))
+    if repeats > 1:  # an unsteady model moves many rows at once, which no one row shows
+        flat = np.nan_to_num(by_repeat).transpose(2, 0, 1).reshape(n * series, repeats)
+        covariance += np.cov(flat) / repeats
     # Each person's entries for one group lie side by side.
     parts, groups = by_person.data.reshape(-1, series).T, by_person.indices[::series] // series
     third = np.empty((series, series, series, n))
@@ -199,4 +195,4 @@ def _assemble(
             third[order] = moment
     values = np.where(people >= MIN_PEOPLE - 1e-9, by_repeat.mean(axis=1), np.nan)
     covariance = covariance.reshape(n, series, n, series).transpose(1, 0, 3, 2)
-    return Estimates(values, covariance, floor, people, third, between)
+    return Estimates(values, covariance, floor, people, third)

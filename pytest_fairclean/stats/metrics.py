@@ -96,7 +96,8 @@ RATES = {rate.name.replace(" ", "_"): rate for each in METRICS.values() for rate
 
 
 def metrics_named(names: Sequence[str | Rate]) -> list[Metric]:
-    return list(dict.fromkeys(metric_named(name) for name in names or DEFAULT_METRICS))
+    flat = [each for name in names for each in (name if isinstance(name, list | tuple) else [name])]
+    return list(dict.fromkeys(metric_named(name) for name in flat or DEFAULT_METRICS))
 
 
 def metric_named(name: str | Rate) -> Metric:

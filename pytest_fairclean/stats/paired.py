@@ -31,9 +31,9 @@ def estimate_over_runs(
         people += [counts[..., rate.cells].sum(axis=2).mean(axis=0) for rate in rates]
     values = np.where(np.array(people) >= MIN_PEOPLE, np.mean(by_run, axis=2), np.nan)
     covariance = np.cov(np.nan_to_num(by_run).reshape(-1, runs)) / runs
-    floor, between, third = (np.zeros([len(values)] * order + [n]) for order in (1, 2, 3))
+    floor, third = np.zeros(values.shape), np.zeros([len(values)] * 3 + [n])
     covariance = covariance.reshape(2 * values.shape)
-    return Estimates(values, covariance, floor, np.array(people), third, between)
+    return Estimates(values, covariance, floor, np.array(people), third)
 
 
 def signed_growth(estimates: Estimates, references: Array, groups: Array) -> Interval:
