@@ -16,7 +16,7 @@ from ..stats.competence import Doubt, doubts_about
 from ..stats.estimates import MIN_PEOPLE, Estimates, Outcomes, estimate_auc, estimate_rates
 from ..stats.intervals import Interval
 from ..stats.metrics import Metric, Rate
-from ..stats.verdicts import INCONCLUSIVE, UNCHANGED, WORSE, Limits, judge
+from ..stats.verdicts import INCONCLUSIVE, UNCHANGED, WORSE, Limits, growth_for_change, judge
 from .checks import SMALL_GROUP_ADVICE, TOO_FEW_GROUPS, judged_groups, rows_needed
 
 _SIDES = ("the baseline model", "the model of the cleaned data")
@@ -39,6 +39,8 @@ class Checks:
 
     findings: list[Record]
     interval: Interval
+    floors: Array
+    """The least variance of each."""
 
 
 class Evidence:
@@ -135,9 +137,9 @@ class Evidence:
                 )
                 for i, (reference, group) in enumerate(zip(references, groups, strict=True))
             ]
-            interval = quantity(estimates, references, groups)
+            interval, floors = quantity(estimates, references, groups), estimates.floor.max(axis=0)
             checks.append(
-                Checks(findings, interval)
+                Checks(findings, interval, np.maximum(floors[references], floors[groups]))
                 if findings
                 else _no_groups(metric.name, metric.rates, attribute)
             )
@@ -162,7 +164,8 @@ class Evidence:
         if not findings:
             return _no_groups(metric, rates, attribute)
         higher_is_better = all(rate.higher_is_better for rate in rates)
-        return Checks(findings, intervals.loss(estimates, groups, higher_is_better))
+        interval = intervals.loss(estimates, groups, higher_is_better)
+        return Checks(findings, interval, estimates.floor.max(axis=0)[groups])
 
     def judge(
         self,
@@ -184,7 +187,8 @@ class Evidence:
         else:
             raise _not_in_paper("a limit on a gap or ratio")
         doubts = [doubt for doubt in self.doubts if of_change or doubt.side == 1]
-        for finding, judgement in zip(findings, judgements, strict=True):
+        floors = [floor for each in checks for floor in each.floors]
+        for finding, judgement, floor in zip(findings, judgements, floors, strict=True):
             finding |= {
                 "worsening": judgement.estimate,
                 "low": judgement.low,
@@ -198,7 +202,10 @@ class Evidence:
             elif doubts and judgement.verdict != WORSE:
                 finding |= {"verdict": INCONCLUSIVE, **_word_doubt(doubts[-1])}
             elif judgement.verdict == INCONCLUSIVE and not finding["reason"]:
-                finding["rows_needed"] = rows_needed(judgement.growth, len(self.outcomes.scored))
+                growth = judgement.growth
+                if of_change and not self.is_paper:
+                    growth = growth_for_change(judgement, floor, limits, alpha)
+                finding["rows_needed"] = rows_needed(growth, len(self.outcomes.scored))
         return findings
 
     @cached_property
@@ -222,7 +229,7 @@ def rate_name(rates: tuple[Rate, ...], position: int) -> str:
 def _no_groups(metric: str, rates: tuple[Rate, ...], attribute: Attribute) -> Checks:
     finding = {"metric": metric, "attribute": attribute.name, "rate": rate_name(rates, 0)}
     finding |= {"reason": TOO_FEW_GROUPS, "advice": "lower min_group_size, or merge groups."}
-    return Checks([_BLANK | finding], lambda z: (z * np.nan, z * np.nan))
+    return Checks([_BLANK | finding], lambda z: (z * np.nan, z * np.nan), np.zeros(1))
 
 
 def _too_few(

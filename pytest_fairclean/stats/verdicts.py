@@ -78,6 +78,21 @@ def _read(interval: Interval, z: float, limits: Limits) -> Array:
     return np.vstack([lows[0], lows[1], highs[1], reach])
 
 
+def growth_for_change(judgement: Judgement, floor: float, limits: Limits, alpha: float) -> float:
+    """`growth` for the effect of a cleaning, given the least variance that its groups allow.
+
+    An inconclusive estimate is too noisy to aim at, so aim at the width that decides most checks.
+    The floor's share of the width falls as 1 / rows. The rest falls faster than the usual square
+    root, because models of more rows also disagree less; the power is from the calibration.
+    """
+    room = limits.rule_out - min(limits.tolerance, max(judgement.estimate, 0))
+    if room <= 0:
+        return judgement.growth
+    reach, least = (judgement.high - judgement.low) / 2, critical_value(alpha) * floor**0.5
+    rest = max(reach**2 - least**2, 0) ** 0.5
+    return np.hypot(least / (0.85 * room), (rest / (0.85 * room)) ** 1.5)
+
+
 def holm(p_values: Array) -> Array:
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
