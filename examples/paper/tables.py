@@ -37,13 +37,7 @@ def read_runs(out: Path, folder: Path) -> dict[str, pd.DataFrame]:
 
 
 def render(runs: dict[str, pd.DataFrame]) -> str:
-    sizes = [
-        f"- {title}: up to {run['rows'][0]:,} rows, {run['splits'][0]} splits, "
-        f"{run['seeds'][0]} seed(s), {len(run)} verdicts"
-        for title, run in runs.items()
-        if "rows" in run
-    ]
-    blocks = ["\n".join(sizes)]
+    blocks = ["\n".join(_size(title, run) for title, run in runs.items() if "rows" in run)]
     for number, error in ERRORS.items():
         blocks += [f"### Table {number}: {error}", _impact(runs, error)]
     blocks += ["### Table V: by model", _by_model(runs), "### Cases", _cases(runs)]
@@ -52,6 +46,16 @@ def render(runs: dict[str, pd.DataFrame]) -> str:
 
 def inserted(tables: str, page: str) -> str:
     return f"{page[: page.index(START)]}{START}\n{tables}{page[page.index(END) :]}"
+
+
+def _size(title, run):
+    rows, splits, seeds = run.loc[0, ["rows", "splits", "seeds"]]
+    undecided = (run["fairness"] == "inconclusive").sum()
+    return (
+        f"- **{title}**: {', '.join(run['dataset'].unique())}; up to {rows:,} rows, {splits} "
+        f"splits, {seeds} seed{'s' * bool(seeds > 1)}. Of {len(run)} verdicts on fairness, "
+        f"{undecided} are inconclusive, and count as insignificant."
+    )
 
 
 def _impact(runs, error):
