@@ -12,13 +12,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from matplotlib import style
+from matplotlib.figure import Figure
+
 from .record import FAILING
 from .words import printable
-
-# With a recent pyparsing, matplotlib 3.9 warns as it loads, which is fatal under -W error.
-with warnings.catch_warnings(action="ignore"):
-    from matplotlib import style
-    from matplotlib.figure import Figure
 
 _INK, _RED, _AMBER, _BLUE = "#1f2328", "#b3261e", "#8a5a00", "#1b4f8a"
 _WIDTH, _LEFT, _BELOW, _ABOVE, _BETWEEN = 4.6, 0.12, 0.5, 0.3, 0.1  # inches

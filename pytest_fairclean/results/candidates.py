@@ -16,8 +16,8 @@ from ..report.record import Record
 from ..settings import Settings
 from ..stats.metrics import ACCURACY, Metric
 from ..stats.verdicts import Limits
+from .evidence import evidence_of
 from .findings import Evidence
-from .truth import evidence_of
 
 
 class Listed(NamedTuple):

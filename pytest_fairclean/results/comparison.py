@@ -21,10 +21,11 @@ from ..stats.metrics import Metric, Rate, fairness_metric_named, metrics_named, 
 from ..stats.verdicts import BETTER, INCONCLUSIVE, WORSE, Limits
 from .checks import Result, gravest_first, settings_of
 from .description import alarms, describe, describe_rates, levelling_down
+from .evidence import evidence_of
 from .explanation import Explanation, without_fits
 from .findings import Evidence
 from .people import describe_decisions
-from .truth import distances, evidence_of, fit_on_truth, repair_errors
+from .truth import distances, fit_on_truth, repair_errors
 from .violations import check_output
 
 TABLE_COLUMNS = [

@@ -12,9 +12,9 @@ from ..evaluation.paper import SEEDS
 from ..evaluation.predictions import Trial
 from ..report.record import Record
 from ..report.words import counted
-from ..stats.metrics import ACCURACY, Rate
+from ..stats.metrics import ACCURACY, Rate, rate_name
 from .checks import describe_data, set_aside_notes
-from .findings import Evidence, rate_name
+from .findings import Evidence
 
 _NOTICEABLE = 0.005
 

@@ -16,9 +16,9 @@ from ..report import explanation as wording
 from ..report.record import FAILING, Record, plain
 from ..stats.metrics import Metric
 from ..stats.verdicts import WORSE
+from .evidence import evidence_of
 from .findings import Evidence
 from .people import describe_decisions, stakes_in, switches, with_source
-from .truth import evidence_of
 
 _IDENTITY = ("metric", "attribute", "group", "reference")
 _FIGURES = ["worsening", "low", "high", "verdict"]

@@ -1,7 +1,7 @@
 """The checks behind an assertion on a comparison: one per metric, attribute and pair of groups."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,20 +11,23 @@ from ..data.groups import Attribute, pairs
 from ..errors import UsageError
 from ..evaluation.predictions import Trial
 from ..report.record import Record
-from ..stats import intervals, paired
+from ..stats import intervals
 from ..stats.competence import Doubt, doubts_about
-from ..stats.estimates import MIN_PEOPLE, Estimates, Outcomes, estimate_auc, estimate_rates
+from ..stats.estimates import Estimates, Outcomes, estimate_auc, estimate_rates
 from ..stats.intervals import Interval
-from ..stats.metrics import Metric, Rate
-from ..stats.verdicts import INCONCLUSIVE, UNCHANGED, WORSE, Limits, growth_for_change, judge
-from .checks import SMALL_GROUP_ADVICE, TOO_FEW_GROUPS, judged_groups, rows_needed
-
-_SIDES = ("the baseline model", "the model of the cleaned data")
-PAPER_WARNING = (
-    "the p-values of protocol='paper' are too small, as its t-tests take overlapping splits as "
-    "independent, and it counts a gap that swings far to the other side as better; use it to "
-    "reproduce the study, never as a gate"
+from ..stats.metrics import Metric, Rate, rate_name
+from ..stats.verdicts import (
+    INCONCLUSIVE,
+    UNCHANGED,
+    WORSE,
+    Judgement,
+    Limits,
+    growth_for_change,
+    judge,
 )
+from .checks import TOO_FEW_GROUPS, judged_groups, rows_needed
+from .reasons import too_few, word_doubt
+
 _BLANK: Record = {
     **dict.fromkeys(["attribute", "group", "reference", "reason", "advice", "rows_needed"]),
     **dict.fromkeys(["baseline", "cleaned", "worsening", "low", "high", "p_value"], np.nan),
@@ -58,22 +61,19 @@ class Evidence:
             row, repeat, decisions, scores, data.labels, data.weights, data.units
         )
         self.everyone = Attribute("", ["everyone"], np.zeros(len(data), dtype=np.int8))
-        self.is_paper = trial.settings.protocol == "paper"
         self._estimates: dict[tuple[str, tuple[Rate, ...]], Estimates] = {}
 
     def estimates(self, attribute: Attribute, rates: tuple[Rate, ...]) -> Estimates:
         if (key := (attribute.name, rates)) not in self._estimates:
-            if not rates and np.isnan(self.outcomes.scores[0]).any():
-                raise UsageError(f"roc_auc needs scores, which {self.trial.model} does not give.")
-            if not rates and self.is_paper:
-                raise _not_in_paper("roc_auc")
-            estimate = paired.estimate_over_runs if self.is_paper else estimate_rates
-            self._estimates[key] = (
-                estimate(self.outcomes, rates, attribute.codes, len(attribute.groups))
-                if rates
-                else estimate_auc(self.outcomes)
-            )
+            self._estimates[key] = self._estimate(attribute, rates)
         return self._estimates[key]
+
+    def _estimate(self, attribute: Attribute, rates: tuple[Rate, ...]) -> Estimates:
+        if rates:
+            return estimate_rates(self.outcomes, rates, attribute.codes, len(attribute.groups))
+        if np.isnan(self.outcomes.scores[0]).any():
+            raise UsageError(f"roc_auc needs scores, which {self.trial.model} does not give.")
+        return estimate_auc(self.outcomes)
 
     def judged(self, attribute: Attribute) -> Array:
         return judged_groups(self.trial.data, attribute, self.outcomes.scored, self.trial.settings)
@@ -84,13 +84,12 @@ class Evidence:
         for metric in metrics:
             if metric.is_overall:
                 checks.append(self._losses(metric.name, self.everyone, metric.rates))
-            elif not self.is_paper:
-                checks += self.gaps(metric, intervals.gap_growth)
-            elif len(metric.rates) == 1 and metric.rates[0].higher_is_better:
-                checks += self.gaps(metric, paired.signed_growth)
             else:
-                raise _not_in_paper(metric.name)
+                checks += self._gap_changes(metric)
         return checks
+
+    def _gap_changes(self, metric: Metric) -> list[Checks]:
+        return self.gaps(metric, intervals.gap_growth)
 
     def group_losses(self, rates: Sequence[Rate]) -> list[Checks]:
         attributes = self.trial.data.attributes
@@ -128,12 +127,12 @@ class Evidence:
                     "baseline": shown[0, leading[0, i], i],
                     "cleaned": shown[1, leading[1, i], i],
                 }
-                | _too_few(
+                | too_few(
                     estimates,
                     metric.rates,
                     attribute,
                     [group, reference],
-                    quantity in (intervals.gap_growth, paired.signed_growth),
+                    quantity not in (intervals.gap_size, intervals.ratio_shortfall),
                 )
                 for i, (reference, group) in enumerate(zip(references, groups, strict=True))
             ]
@@ -158,7 +157,7 @@ class Evidence:
                 "baseline": estimates.values[0, group],
                 "cleaned": estimates.values[1, group],
             }
-            | _too_few(estimates, rates, attribute, [int(group)], both_sides=True)
+            | too_few(estimates, rates, attribute, [int(group)], both_sides=True)
             for group in groups
         ]
         if not findings:
@@ -178,17 +177,9 @@ class Evidence:
         """`of_change` is false for a gate on the cleaned side alone."""
         alpha = alpha or self.trial.settings.alpha
         findings = [dict(finding) for each in checks for finding in each.findings]
-        spans = [each.interval for each in checks]
-        if not self.is_paper:
-            judgements = judge(spans, limits, alpha)
-        elif of_change:
-            runs = self.outcomes.repeats
-            judgements = paired.t_tests(spans, limits, alpha / self.trial.family, runs)
-        else:
-            raise _not_in_paper("a limit on a gap or ratio")
+        judgements = self._judgements(checks, limits, alpha, of_change)
         doubts = [doubt for doubt in self.doubts if of_change or doubt.side == 1]
-        floors = [floor for each in checks for floor in each.floors]
-        for finding, judgement, floor in zip(findings, judgements, floors, strict=True):
+        for finding, judgement in zip(findings, judgements, strict=True):
             finding |= {
                 "worsening": judgement.estimate,
                 "low": judgement.low,
@@ -200,13 +191,22 @@ class Evidence:
                 finding |= {"worsening": 0.0, "low": 0.0, "high": 0.0, "p_value": 1.0}
                 finding |= {"verdict": UNCHANGED, "reason": None, "advice": None}
             elif doubts and judgement.verdict != WORSE:
-                finding |= {"verdict": INCONCLUSIVE, **_word_doubt(doubts[-1])}
+                finding |= {"verdict": INCONCLUSIVE, **word_doubt(doubts[-1])}
             elif judgement.verdict == INCONCLUSIVE and not finding["reason"]:
-                growth = judgement.growth
-                if of_change and not self.is_paper:
-                    growth = growth_for_change(judgement, floor, limits, alpha)
-                finding["rows_needed"] = rows_needed(growth, len(self.outcomes.scored))
+                finding["rows_needed"] = rows_needed(judgement.growth, len(self.outcomes.scored))
         return findings
+
+    def _judgements(
+        self, checks: Sequence[Checks], limits: Limits, alpha: float, of_change: bool
+    ) -> list[Judgement]:
+        judgements = judge([each.interval for each in checks], limits, alpha)
+        floors = [floor for each in checks for floor in each.floors]
+        return [
+            replace(each, growth=growth_for_change(each, floor, limits, alpha))
+            if of_change
+            else each
+            for each, floor in zip(judgements, floors, strict=True)
+        ]
 
     @cached_property
     def doubts(self) -> list[Doubt]:
@@ -214,54 +214,10 @@ class Evidence:
 
     def doubt_notes(self) -> list[str]:
         """Why no verdict on this trial should be taken at its word."""
-        reasons = [_word_doubt(doubt)["reason"] for doubt in self.doubts]
-        return reasons + [PAPER_WARNING] * self.is_paper
-
-
-def _not_in_paper(what: str) -> UsageError:
-    return UsageError(f"The paper has no test of {what}. Leave out protocol='paper'.")
-
-
-def rate_name(rates: tuple[Rate, ...], position: int) -> str:
-    return rates[position].name if rates else "roc auc"
+        return [word_doubt(doubt)["reason"] for doubt in self.doubts]
 
 
 def _no_groups(metric: str, rates: tuple[Rate, ...], attribute: Attribute) -> Checks:
     finding = {"metric": metric, "attribute": attribute.name, "rate": rate_name(rates, 0)}
     finding |= {"reason": TOO_FEW_GROUPS, "advice": "lower min_group_size, or merge groups."}
     return Checks([_BLANK | finding], lambda z: (z * np.nan, z * np.nan), np.zeros(1))
-
-
-def _too_few(
-    estimates: Estimates,
-    rates: tuple[Rate, ...],
-    attribute: Attribute,
-    groups: list[int],
-    both_sides: bool,
-) -> Record:
-    count = len(estimates.values) // 2
-    for group in groups:
-        for series in range(0 if both_sides else count, 2 * count):
-            if np.isnan(estimates.values[series, group]):
-                what = f"the {rate_name(rates, series % count)} of {attribute.groups[group]}"
-                people = int(estimates.people[series, group])
-                reason = f"{what} rests on {people} people, and needs {MIN_PEOPLE}"
-                reason = reason if people < MIN_PEOPLE else f"{what} is undefined"
-                return {"reason": reason, "advice": SMALL_GROUP_ADVICE}
-    return {}
-
-
-def _word_doubt(doubt: Doubt) -> Record:
-    if doubt.is_guessing:
-        return {
-            "reason": f"{_SIDES[doubt.side]} hardly beats guessing, so its gaps mean nothing",
-            "advice": "check that the features that it gets still say something about the label.",
-        }
-    outcome = "favorable" if doubt.rarer_is_favorable else "unfavorable"
-    return {
-        "reason": (
-            f"{_SIDES[doubt.side]} barely decides: it gives the {outcome} outcome to "
-            f"{doubt.given:.1%} of people, and {doubt.true:.1%} really have it"
-        ),
-        "advice": "set threshold= or selection_rate= as in production, or class_weight='balanced'.",
-    }

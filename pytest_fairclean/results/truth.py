@@ -1,6 +1,5 @@
 """Detectors, repairs and models, judged against the clean values that a data set remembers."""
 
-import copy
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
@@ -19,6 +18,7 @@ from ..evaluation.preparation import cleaned_by
 from ..evaluation.variants import first_repeat, rerun
 from ..report.record import Record
 from ..stats.metrics import Metric
+from .evidence import evidence_of
 from .findings import Evidence
 
 _REPAIR_COLUMNS = [
@@ -31,17 +31,6 @@ _REPAIR_COLUMNS = [
     "bias",
     "spoiled",
 ]
-
-
-def evidence_of(trial: Trial) -> Evidence:
-    """Where labels are known to be wrong, decisions are scored against the true ones."""
-    truth = trial.data.truth
-    if truth is None or not truth.wrong[trial.data.label].any():
-        return Evidence(trial)
-    data = copy.copy(trial.data)
-    data.labels, data.fingerprint = truth.labels, trial.data.fingerprint
-    data.notes = [*data.notes, "both sides are scored against the true labels"]
-    return Evidence(replace(trial, data=data))
 
 
 def _truth_of(data: Dataset) -> Truth:

@@ -95,6 +95,10 @@ DEFAULT_METRICS = ("equal_opportunity", "predictive_parity", "accuracy")
 RATES = {rate.name.replace(" ", "_"): rate for each in METRICS.values() for rate in each.rates}
 
 
+def rate_name(rates: tuple[Rate, ...], position: int) -> str:
+    return rates[position].name if rates else "roc auc"
+
+
 def metrics_named(names: Sequence[str | Rate]) -> list[Metric]:
     flat = [each for name in names for each in (name if isinstance(name, list | tuple) else [name])]
     return list(dict.fromkeys(metric_named(name) for name in flat or DEFAULT_METRICS))
