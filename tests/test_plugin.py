@@ -167,15 +167,17 @@ def steps():
     return [relabel, lambda frame: frame.assign(debt=frame["debt"].clip(upper=cap))]
 """
 GATE = """
-from pytest_fairclean.evaluation import cache, parallel
+import os
+from pytest_fairclean.evaluation import parallel
 
-def test_it(fairclean, steps, monkeypatch):
+def test_it(fairclean, steps, monkeypatch, tmp_path):
+    steps.append(lambda frame: (tmp_path / str(os.getpid())).touch() or frame)
     here = fairclean.compare(dataset(), [FILL, *steps], folds=3, repeats=1, n_jobs=1)
     monkeypatch.setattr(parallel, "_WORTH_PROCESSES", 0)
     monkeypatch.setattr(parallel, "cores", lambda n_jobs: 2)
-    cache.memory.clear()
     there = fairclean.compare(dataset(), [FILL, *steps], folds=3, repeats=1)
     assert here.predictions.equals(there.predictions)
+    assert len(list(tmp_path.iterdir())) > 1
 """
 
 
@@ -185,7 +187,7 @@ def test_code_from_two_conftest_files_reaches_workers_intact(pytester, args):
         folder = pytester.mkdir(f"team{value}")
         (folder / "conftest.py").write_text(CONFTEST.format(value=value))
         (folder / f"test_{value}.py").write_text(PRELUDE + GATE)
-    pytester.runpytest_subprocess("-W", "error", "-p", "no:cacheprovider", *args).assert_outcomes(
+    pytester.runpytest_subprocess("-W", "error", *args).assert_outcomes(
         passed=2
     )
 

@@ -29,6 +29,10 @@ class _PytestCache:
         except OSError:  # a read-only checkout, where the cache stays in memory
             return str(self._config.rootpath / ".pytest_cache")
 
+    def __reduce__(self) -> tuple[type[Path], tuple[str]]:
+        """Workers get the path, as pytest's configuration cannot be sent."""
+        return Path, (self.__fspath__(),)
+
 
 @dataclass
 class _Test:
