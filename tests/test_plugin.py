@@ -187,9 +187,7 @@ def test_code_from_two_conftest_files_reaches_workers_intact(pytester, args):
         folder = pytester.mkdir(f"team{value}")
         (folder / "conftest.py").write_text(CONFTEST.format(value=value))
         (folder / f"test_{value}.py").write_text(PRELUDE + GATE)
-    pytester.runpytest_subprocess("-W", "error", *args).assert_outcomes(
-        passed=2
-    )
+    pytester.runpytest_subprocess("-W", "error", *args).assert_outcomes(passed=2)
 
 
 def test_a_progress_bar_is_drawn_in_a_terminal_only(pytester):

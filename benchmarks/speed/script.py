@@ -32,7 +32,7 @@ def encoder(features, dense):
     one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=encoding.MAX_LEVELS)
     return make_column_transformer(
         (make_pipeline(StandardScaler(), SimpleImputer()), numbers),
-        (MissingIndicator(error_on_new=False), numbers),
+        (MissingIndicator(features="all"), numbers[features[numbers].isna().any()]),
         (one_hot, features.columns.difference(numbers)),
         sparse_threshold=0 if dense else 0.3,
     )

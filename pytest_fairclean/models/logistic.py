@@ -17,9 +17,9 @@ from .problem import Problem
 GRID = (0.01, 0.1, 1.0, 10.0)
 
 # Gradients are measured in standard errors of the coefficients.
-_TUNING_TOLERANCE, _FINAL_TOLERANCE = 0.05, 0.003
+_TUNING_TOLERANCE, _FINAL_TOLERANCE = 0.1, 0.003
 _DENSE_LEVELS = 128
-_CHUNK = 4096
+_CHUNK = 32_768
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,9 @@ def _tune(design: "_Design", problem: Problem[Encoded]) -> tuple[float, Array, A
     rows = np.arange(problem.n_train)
     held_out = np.flatnonzero(np.isin(problem.folds, folds))
     own_model = np.searchsorted(folds, problem.folds).clip(max=len(weights) - 1)
+    design.measure_curvature(np.zeros(design.width), weights[0])
     start = design.solve(np.zeros((1, design.width)), weights[:1], GRID[0], 1.0)
+    design.measure_curvature(start[0], weights[0])
     coefficients = start.repeat(len(weights), axis=0)
     tried = []
     for c in GRID:
@@ -61,6 +63,8 @@ def _tune(design: "_Design", problem: Problem[Encoded]) -> tuple[float, Array, A
         scores = expit(design.margins(coefficients)[own_model, rows])
         loss = problem.losses(held_out, scores[held_out]).sum()
         tried.append((loss, c, coefficients.mean(axis=0), scores))
+        if c == GRID[1]:
+            design.measure_curvature(coefficients.mean(axis=0), weights.mean(axis=0))
     return min(tried, key=lambda attempt: attempt[0])[1:]
 
 
@@ -99,13 +103,28 @@ class _Design:
             start, done = self._descend(start, weights, penalty, tolerance)
             if done:
                 break
+            self.measure_curvature(start.mean(axis=0), weights.mean(axis=0))
         return start
+
+    def measure_curvature(self, at: Array, weights: Array) -> None:
+        """The Hessian of the loss, which changes little from one C or fold to the next."""
+        chance = expit(self.margins(at[None])[0])
+        curvature = weights.astype(np.float32) * np.maximum(chance * (1 - chance), 1e-6)
+        self._hessian = np.zeros((self.cut, self.cut))
+        for rows in self.chunks:
+            scaled = self.head[rows] * np.sqrt(curvature[rows, None])
+            self._hessian += scaled.T @ scaled
+        # One-hot columns are collinear, and rounding must not make the matrix indefinite.
+        self._hessian[np.diag_indices(self.cut)] *= 1 + 1e-5
+        self._tail_curvature = 0 if self.tail is None else curvature @ self.tail.power(2)
 
     def _descend(
         self, start: Array, weights: Array, penalty: Array, tolerance: float
     ) -> tuple[Array, bool]:
-        """A few L-BFGS steps, in coordinates where the Hessian at `start` is the identity."""
-        whiten, scale = self._whitening(start.mean(axis=0), weights.mean(axis=0), penalty)
+        """A few L-BFGS steps, in coordinates where the Hessian is the identity."""
+        factor = np.linalg.cholesky(self._hessian + np.diag(penalty[: self.cut]))
+        whiten, _ = linalg.lapack.dtrtri(factor, lower=True)
+        scale = (self._tail_curvature + penalty[self.cut :]) ** -0.5
 
         def transform(vectors: Array, matrix: Array) -> Array:
             return np.hstack([vectors[:, : self.cut] @ matrix, vectors[:, self.cut :] * scale])
@@ -116,36 +135,29 @@ class _Design:
             loss += (penalty * coefficients**2).sum() / 2
             return loss, transform(gradient + penalty * coefficients, whiten.T).ravel()
 
-        options = {"gtol": tolerance, "ftol": 1e-10, "maxiter": 12 if self.tail is None else 40}
-        found = optimize.minimize(
-            objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
-        )
-        return start + transform(found.x.reshape(start.shape), whiten), found.status != 1
+        # L-BFGS first tries a step of length 1. In this unit, that is Newton's step.
+        at_start = objective(np.zeros(start.size))
+        unit = max(float(np.linalg.norm(at_start[1])), tolerance)
 
-    def _whitening(self, at: Array, weights: Array, penalty: Array) -> tuple[Array, Array]:
-        chance = expit(self.margins(at[None])[0])
-        curvature = weights * np.maximum(chance * (1 - chance), 1e-6)
-        hessian = np.diag(penalty[: self.cut])
-        for rows in self.chunks:
-            scaled = self.head[rows] * np.sqrt(curvature[rows, None])
-            hessian += scaled.T @ scaled
-        # One-hot columns are collinear, and rounding must not make the matrix indefinite.
-        hessian[np.diag_indices(self.cut)] *= 1 + 1e-5
-        whiten, _ = linalg.lapack.dtrtri(np.linalg.cholesky(hessian), lower=True)
-        diagonal = penalty[self.cut :]
-        if self.tail is not None:
-            diagonal = diagonal + curvature @ self.tail.power(2)
-        return whiten, diagonal**-0.5
+        def rescaled(flat: Array) -> tuple[float, Array]:
+            loss, gradient = objective(unit * flat) if flat.any() else at_start
+            return loss, unit * gradient
+
+        steps = 12 if self.tail is None else 40
+        options = {"gtol": unit * tolerance, "ftol": 1e-10, "maxiter": steps}
+        found = optimize.minimize(
+            rescaled, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
+        )
+        return start + transform(unit * found.x.reshape(start.shape), whiten), found.status != 1
 
     def _loss(self, coefficients: Array, weights: Array) -> tuple[float, Array]:
         loss, gradient = 0.0, np.zeros_like(coefficients)
         coefficients = coefficients.astype(np.float32)
-        on_head = np.ascontiguousarray(coefficients[:, : self.cut].T)
         if self.tail is not None:
             from_tail = (self.tail @ coefficients[:, self.cut :].T).T
         residuals = np.empty_like(weights)
         for rows in self.chunks:
-            margins = np.ascontiguousarray((self.head[rows] @ on_head).T)
+            margins = coefficients[:, : self.cut] @ self.head[rows].T
             if self.tail is not None:
                 margins += from_tail[:, rows]
             labels, weight = self.labels[rows], weights[:, rows]
