@@ -85,7 +85,7 @@ def opened(browser, path):
     page, events = browser.new_page(offline=True), []
     page.on("request", lambda request: events.append(request.url))
     for event in "console", "pageerror", "dialog":
-        page.on(event, events.append)
+        page.on(event, lambda happening: events.append(happening))
     page.goto(path.as_uri())
     assert events == [path.as_uri()]
     assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && i.alt)")

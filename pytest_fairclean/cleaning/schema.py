@@ -133,7 +133,10 @@ def _errors(schema: Any, frame: pd.DataFrame) -> list[Any]:
 
     try:
         # An environment variable can switch pandera off, which must not pass a gate.
-        with config_context(True, ValidationDepth.SCHEMA_AND_DATA):
+        with (
+            config_context(True, ValidationDepth.SCHEMA_AND_DATA),
+            warnings.catch_warnings(action="ignore", category=FutureWarning),  # pandera's own
+        ):
             schema.validate(frame, lazy=True)
     except SchemaErrors as errors:
         return errors.schema_errors

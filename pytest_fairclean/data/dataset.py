@@ -15,9 +15,9 @@ from ..errors import DataError, UsageError, listing, unknown
 from ..settings import require_whole
 from .columns import Conventions, as_list, frame_of, is_number, tidy_column, unreadable
 from .groups import attribute_of, crossed
-from .identity import first_equal_rows, is_identifier, is_saved_index, match_ids, require_unique
+from .identity import first_equal_rows, is_identifier, is_saved_index, require_unique
 from .reading import is_path, read_source
-from .truth import Truth
+from .truth import Truth, matched
 from .values import Values
 
 
@@ -94,7 +94,7 @@ class Dataset:
         self.truth: Truth | None = None
         if truth is not None:
             clean = read_source(truth, read_options if is_path(truth) else {})
-            self.truth = Truth.of(self, self._matched(clean))
+            self.truth = Truth.of(self, matched(self, clean))
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -117,21 +117,6 @@ class Dataset:
         other.truth = Truth.of(other, self.raw if self.truth is None else self.truth.raw)
         other.notes = [*self.notes, note]
         return other
-
-    def _matched(self, clean: pd.DataFrame) -> pd.DataFrame:
-        if self.id is not None and self.id in clean.columns:
-            require_unique(clean[self.id], "truth=")
-            places = match_ids(clean[self.id], self.raw[self.id])
-            if (places < 0).any():
-                absent = listing(self.raw[self.id][places < 0])
-                raise DataError(f"truth= lacks the rows with the ids {absent}.")
-            return clean.iloc[places].set_axis(self.raw.index)
-        if not clean.index.equals(self.raw.index):
-            raise DataError(
-                f"truth= must have the data's {len(self):,} rows, in order and under their index "
-                f"(it has {len(clean):,}). Or give both a column that id= names."
-            )
-        return clean
 
     def coded(self, labels: Array) -> Array:
         return (labels == self.favorable_code).astype(int)

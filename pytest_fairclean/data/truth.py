@@ -12,6 +12,7 @@ import pandas as pd
 from ..arrays import Array
 from ..errors import DataError, listing
 from .columns import changed_cells, frame_of, is_number
+from .identity import match_ids, require_unique
 
 if TYPE_CHECKING:
     from .dataset import Dataset
@@ -45,6 +46,23 @@ class Truth:
         labels, known[data.label] = _labels(data, raw[data.label])
         wrong[data.label] = labels != data.labels
         return cls(raw, frame_of(features, len(raw)), labels, wrong, known)
+
+
+def matched(data: Dataset, clean: pd.DataFrame) -> pd.DataFrame:
+    """The clean rows, in the order of the data's."""
+    if data.id is not None and data.id in clean.columns:
+        require_unique(clean[data.id], "truth=")
+        places = match_ids(clean[data.id], data.raw[data.id])
+        if (places < 0).any():
+            absent = listing(data.raw[data.id][places < 0])
+            raise DataError(f"truth= lacks the rows with the ids {absent}.")
+        return clean.iloc[places].set_axis(data.raw.index)
+    if not clean.index.equals(data.raw.index):
+        raise DataError(
+            f"truth= must have the data's {len(data):,} rows, in order and under their index "
+            f"(it has {len(clean):,}). Or give both a column that id= names."
+        )
+    return clean
 
 
 def _labels(data: Dataset, raw: pd.Series) -> tuple[Array, Array]:

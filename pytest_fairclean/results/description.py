@@ -117,6 +117,8 @@ def alarms(description: Record) -> list[str]:
         found.append(
             "the cleaning halves the model's errors; make sure that no label leaks into it"
         )
+    if accuracy["baseline"] > 0.999:
+        found.append("the model makes no errors; make sure that no feature gives the label away")
     return found
 
 
