@@ -34,7 +34,7 @@ def timed(call):
 
 
 @cache
-def side(name, folder, model, cleaning, repeats=4):
+def side(name, folder, model, cleaning, repeats):
     """The script's seconds and figures for one side. Its comparisons are sums of these."""
     data = dataset(name, folder)
     features = data.raw[data.features.columns].replace("?", np.nan)
@@ -82,7 +82,7 @@ def through_pytest(test, cache_dir, *options):
 
 def goals(folder):
     def seconds(*cleanings, model="log-reg"):
-        return sum(side("adult", folder, model, cleaning)[0] for cleaning in cleanings)
+        return sum(side("adult", folder, model, cleaning, 4)[0] for cleaning in cleanings)
 
     for model in script.MODELS:
         yield comparison("adult", folder, model)
@@ -104,7 +104,7 @@ def goals(folder):
 
 
 def sixteen(folder):
-    theirs = sum(side("adult", folder, "log-reg", name)[0] for name in ["none", *SIXTEEN])
+    theirs = sum(side("adult", folder, "log-reg", name, 4)[0] for name in ["none", *SIXTEEN])
     memory.clear()
     ours, _ = timed(lambda: sweep(dataset("adult"), standard_cleanings()).table())
     yield {"work": "sweep of 16, log-reg", "script": theirs, "ours": ours}
@@ -114,10 +114,5 @@ def other_tables(folder):
     """One repeat on both sides, to keep the script's time down."""
     for name in "german", "credit", "wide", "high-cardinality":
         yield comparison(name, folder, "log-reg", repeats=1)
-    for name, model in (
-        ("german", "knn"),
-        ("german", "xgboost"),
-        ("credit", "xgboost"),
-        ("wide", "knn"),
-    ):
+    for name, model in ("german", "knn"), ("german", "xgboost"):
         yield comparison(name, folder, model, repeats=1)
