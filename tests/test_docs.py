@@ -33,7 +33,7 @@ def test_the_examples_pass_and_print_the_message_in_the_readme(examples_run):
     assert "not worse" in run.stdout
 
     def shape(text):  # last digits vary with the libraries' versions
-        return re.sub(r"\s+", " ", re.sub(r"(?m)^E\b|[\d,.]*\d", " ", text)).strip()
+        return re.sub(r"\s+", " ", re.sub(r"(?m)^E\b|p [<=]|[\d,.]*\d", " ", text)).strip()
 
     assert shape(blocks("README.md", "text")[0]) in shape(run.stdout)
 

@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 from pytest_fairclean import (
     Cleaning,
@@ -228,10 +229,13 @@ def test_fifty_thousand_categories_run_in_bounded_memory():
     assert peak < 200 * 2**20
 
 
-def test_every_row_five_times_gives_about_the_same_interval():
-    once = quick(loans(2000), repeats=4).table("equal_opportunity").iloc[0]
-    copies = quick(pd.concat([loans(2000)] * 5), repeats=4).table("equal_opportunity").iloc[0]
-    assert copies.high - copies.low == pytest.approx(once.high - once.low, rel=0.2)
+def test_every_row_five_times_gives_the_same_interval():
+    # Copies change nothing that a tree learns, whereas they weaken log-reg's penalty.
+    settings = {"model": DecisionTreeClassifier(max_depth=4), "repeats": 4}
+    once = quick(loans(2000), **settings).table()
+    copies = quick(pd.concat([loans(2000)] * 5), **settings).table()
+    assert (once["high"] > once["low"]).all()
+    pd.testing.assert_frame_equal(copies, once)
 
 
 def test_a_column_with_an_iqr_of_zero():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import SGDClassifier
 
 from examples.paper.datasets import load
 from pytest_fairclean import (
@@ -73,6 +74,8 @@ WORLDS = [
     World("folk", 2000, 40, ("outliers",)),
     World("generated", 1200, 80, ("wreck", *_FEW)),
     World("generated", 8000, 30, _FEW),
+    # Its decisions swing from fit to fit.
+    World("generated", 2000, 60, _FEW, {"model": SGDClassifier("log_loss")}),
 ]
 
 

@@ -39,7 +39,9 @@ def describe(evidence: Evidence) -> Record:
 def describe_settings(trial: Trial) -> Record:
     settings = {**vars(trial.settings), "model": trial.model}
     del settings["n_jobs"], settings["cache_dir"]
-    settings["splits"] = f"{trial.settings.folds} folds x {trial.settings.repeats} repeats"
+    settings["splits"] = (
+        f"{trial.settings.folds} folds x {counted(trial.settings.repeats, 'repeat')}"
+    )
     if trial.data.times is not None:
         settings["splits"] = f"{len(trial.splits)} periods in time order"
     if trial.settings.protocol == "paper":
