@@ -83,11 +83,16 @@ def rows_needed(checks: pd.DataFrame) -> pd.DataFrame:
 def report(checks: pd.DataFrame) -> None:
     table = scenarios(checks)
     print(coverage(table, lambda _: "all").round(3), end="\n\n")
-    for by in SCENARIO:
+    levels = table.index.to_frame()
+    few_people = (levels["cleaning"] == "handful") | (levels["attribute"] == "rare")
+    for by in few_people.rename("few people"), *SCENARIO:
         print(coverage(table, by).round(3), end="\n\n")
     print(f"Beyond simulation error above 7.5% (p < 0.05): {(table['p'] < ALPHA).sum()}")
     print(table.nsmallest(8, "p")[["samples", "ours", "p"]].round(4), end="\n\n")
-    print(wrong_verdicts(checks).round(3), end="\n\n")
+    wrong = wrong_verdicts(checks)
+    gates = wrong["harmful gates"]
+    print(wrong.round(3))
+    print(f"Harmful passes: {(wrong['harmful passes'] * gates).sum():.0f} of {gates.sum():.0f}\n")
     forecasts = rows_needed(checks)
     columns = {"ratio": "median", "within a factor of two": "mean", "sample": "size"}
     print(forecasts.groupby("rows").agg(columns), forecasts.agg(columns), sep="\n")

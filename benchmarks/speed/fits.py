@@ -114,5 +114,5 @@ def other_tables(folder):
     """One repeat on both sides, to keep the script's time down."""
     for name in "german", "credit", "wide", "high-cardinality":
         yield comparison(name, folder, "log-reg", repeats=1)
-    for name, model in ("german", "knn"), ("german", "xgboost"):
+    for name, model in product(["german", "credit"], ["knn", "xgboost"]):
         yield comparison(name, folder, model, repeats=1)
