@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, PredefinedSplit
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
@@ -90,6 +90,27 @@ def test_knn_equals_a_grid_search(shops):
     assert fitted.k == search.best_params_["n_neighbors"]
     expected = search.predict_proba(test.dense().astype(float))[:, 1]
     assert np.isclose(fitted(test), expected).mean() > 0.995  # but for ties in 32 bits
+
+
+@pytest.mark.parametrize(("columns", "in_a_tree"), [(2, True), (12, False)])
+def test_knn_on_many_rows_finds_the_neighbours_of_scikit_learn(columns, in_a_tree):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(25_200, columns)))
+    frame["kind"] = pd.Categorical(rng.choice(["a", "b"], len(frame)))
+    encoder = Encoder(frame, train := np.arange(25_000))
+    known, asked = (encoder.encode(frame, rows) for rows in (train, np.arange(25_000, 25_200)))
+    among = neighbours.Points.of(known)
+    assert (among.tree is not None) == in_a_tree
+    expected = NearestNeighbors().fit(known.dense()).kneighbors(asked.dense(), 31)[1]
+    assert (neighbours.Points.of(asked).nearest(among, 31) == expected).mean() > 0.995
+
+
+def test_knn_ties_in_a_tree_do_not_follow_the_order_of_the_file():
+    frame = pd.DataFrame({"score": np.arange(40_000.0) % 100})
+    features = Encoder(frame, rows := np.arange(40_000)).encode(frame, rows)
+    fitted = neighbours.fit(Problem(features, rows < 20_000, None, rows // 100 % 5, 0))
+    assert fitted.points.tree is not None
+    assert fitted(features).mean() == pytest.approx(0.5, abs=0.05)
 
 
 def test_knn_ties_do_not_follow_the_order_of_the_file():

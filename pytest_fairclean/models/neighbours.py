@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 
 from ..arrays import Array
 from .encoding import Encoded
@@ -16,6 +18,8 @@ MAX_ROWS = 200_000
 _QUERIES = 64
 _BLOCK = 16
 _FAR = np.float32(1e30)
+_TREE_ROWS, _TREE_COLUMNS, _TREE_SHARE = 20_000, 24, 0.04
+"""Where a tree was measured to beat the matrix product."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +77,26 @@ class Points:
     def __getitem__(self, rows: Array) -> "Points":
         return Points(self.numbers[rows], self.rest[rows], self.rank[rows])
 
+    def dense(self) -> Array:
+        return np.hstack([self.numbers, self.rest.toarray()])
+
+    @cached_property
+    def tree(self) -> KDTree | None:
+        """A tree, if a search in it would visit few of these points."""
+        columns = self.numbers.shape[1] + self.rest.shape[1]
+        if len(self) < _TREE_ROWS or not 0 < columns <= _TREE_COLUMNS:
+            return None
+        tree = KDTree(self.dense(), leafsize=32, balanced_tree=False)
+        probes = tree.data[:_QUERIES]
+        reach = 2 * tree.query(probes, [max(GRID)])[0][:, 0]
+        visited = tree.query_ball_point(probes, reach, return_length=True).mean()
+        return tree if visited < _TREE_SHARE * len(self) else None
+
     def nearest(self, among: "Points", k: int) -> Array:
         """For each of these points, the positions of its k nearest in `among`, nearest first."""
         k = min(k, len(among))
+        if among.tree is not None:
+            return among.tree.query(self.dense(), range(1, k + 1))[1]
         block = max(1, min(_BLOCK, round((len(among) / k) ** 0.5)))
         found = np.empty((len(self), k), dtype=np.intp)
         for batch, distances in self.distances(among, -(-len(among) // block) * block):
