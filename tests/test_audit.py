@@ -125,6 +125,16 @@ def test_small_groups_can_be_set_aside_but_not_all_of_them():
         audited(frame, sensitive=["sex"], min_group_size=10_000).assert_no_disparity()
 
 
+def test_each_column_has_the_figures_of_its_own_audit():
+    data = dataset(loans().assign(town=list("aabcd") * 180), sensitive=["town", "sex"])
+    together = audit(data, MissingValues()).table(by_column=True)
+    for column in "income", "job":
+        alone = audit(data, MissingValues(columns=[column])).table().drop(columns="verdict")
+        part = together.loc[together["column"] == column, alone.columns]
+        assert len(part) == 7
+        pd.testing.assert_frame_equal(part.reset_index(drop=True), alone)
+
+
 def test_by_column_and_flags():
     frame = loans().set_axis([f"p{i}" for i in range(900)])
     result = audit(dataset(frame), MissingValues())

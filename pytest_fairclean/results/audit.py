@@ -1,7 +1,6 @@
 """Auditing whose rows a detector flags, or a cleaning changes. No model is trained."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -138,25 +137,22 @@ class Audit(Result):
             errors = {
                 kind: population.shares(rows).rate for kind, rows in self._label_errors.items()
             }
-            for column, flags in flag_sets.items():
-                shares, accuracy = population.shares(flags), self._accuracy(population, column)
-                enough = (shares.people >= MIN_PEOPLE - 1e-9) & (judged.sum() > 1)
-                signed = difference(
-                    replace(shares, people=shares.people * enough), references, groups
-                )
-                sizes.append(magnitude(signed))
-                low, high = signed(np.array(critical_value(self._settings.alpha)))
+            counted = [population.shares(flags) for flags in flag_sets.values()]
+            rates = np.reshape([shares.rate for shares in counted], (-1, len(judged)))
+            people = np.reshape([shares.people for shares in counted], rates.shape)
+            enoughs = (people >= MIN_PEOPLE - 1e-9) & (judged.sum() > 1)
+            signed = difference(rates, people * enoughs, references, groups)
+            sizes.append(magnitude(signed))
+            ends = zip(*signed(np.array(critical_value(self._settings.alpha))), strict=True)
+            for column, shares, enough in zip(flag_sets, counted, enoughs, strict=True):
+                kinds = errors | self._accuracy(population, column)
                 p_values = g_test(shares, references, groups)
-                for i, (reference, group) in enumerate(zip(references, groups, strict=True)):
+                for reference, group, p_value in zip(references, groups, p_values, strict=True):
+                    low, high = next(ends)
                     finding = _pair(attribute, shares, reference, group, enough, judged)
-                    finding |= {
-                        "column": column,
-                        "low": low[i],
-                        "high": high[i],
-                        "p_value": p_values[i],
-                    }
-                    for kind, rates in (errors | accuracy).items():
-                        finding |= {kind: rates[group], f"reference_{kind}": rates[reference]}
+                    finding |= {"column": column, "low": low, "high": high, "p_value": p_value}
+                    for kind, values in kinds.items():
+                        finding |= {kind: values[group], f"reference_{kind}": values[reference]}
                     findings.append(finding)
         for finding, judgement in zip(
             findings, judge(sizes, limits, self._settings.alpha), strict=True

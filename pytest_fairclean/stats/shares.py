@@ -58,11 +58,15 @@ class Population:
         return Shares(self._rows, flagged, rate, np.fmax(measured, fewest).clip(max=most))
 
 
-def difference(shares: Shares, references: Array, groups: Array) -> Interval:
-    """A group's share less its reference's, from their two Wilson intervals."""
+def difference(rates: Array, people: Array, references: Array, groups: Array) -> Interval:
+    """A group's share less its reference's, from their two Wilson intervals.
+
+    `rates` and `people` are by set of flags and group. The result has each set's pairs in turn.
+    """
+    people = np.where(people > 0, people, np.nan)
 
     def wilson(at: Array, z: Array) -> tuple[Array, Array]:
-        rate, n = shares.rate[at], np.where(shares.people[at] > 0, shares.people[at], np.nan)
+        rate, n = rates[:, at].ravel(), people[:, at].ravel()
         centre = (rate + z**2 / (2 * n)) / (1 + z**2 / n)
         reach = (
             z * np.sqrt((rate * (1 - rate)).clip(min=0) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
@@ -74,7 +78,7 @@ def difference(shares: Shares, references: Array, groups: Array) -> Interval:
             wilson(groups, z),
             wilson(references, z),
         )
-        value = shares.rate[groups] - shares.rate[references]
+        value = (rates[:, groups] - rates[:, references]).ravel()
         return value - np.hypot(below, reference_above), value + np.hypot(above, reference_below)
 
     return interval
