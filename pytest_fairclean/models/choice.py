@@ -20,7 +20,7 @@ def model_of(settings: Settings, data: Dataset, n_rows: int) -> Model:
         return OwnModel(settings.model, settings, data)
     if settings.model == "knn" and n_rows > neighbours.MAX_ROWS:
         raise UsageError(
-            f"knn compares every pair of rows, so it takes at most {neighbours.MAX_ROWS:,}, and "
+            f"knn may compare every pair of rows, so it takes at most {neighbours.MAX_ROWS:,}, and "
             f"this data has {n_rows:,}. Pass max_rows={neighbours.MAX_ROWS:_}, or another model."
         )
     key = f"{settings.model} {environment()}"
