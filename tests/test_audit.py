@@ -6,17 +6,19 @@ from scipy.stats import chi2_contingency
 from pytest_fairclean import (
     Cleaning,
     DropRows,
+    Impute,
     IQROutliers,
     LabelErrors,
     MissingValues,
     SDOutliers,
+    TrainingOnly,
     UsageError,
     audit,
 )
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.settings import Settings
 
-from .support import dataset, last_check, loans
+from .support import dataset, last_check, loans, quick
 
 # Figure 1 of Guha et al.: percent of the privileged and the other rows, and whether it is starred.
 # Credit's IQR cell is corrected: the authors' percentiles skip columns with missing values.
@@ -179,6 +181,36 @@ def test_changes_hidden_by_an_encoding_do_not_pass():
     for assertion in result.assert_no_disparity, result.assert_clean:
         with pytest.raises(AssertionError, match="adds or wholly rewrites 'job_chef'"):
             assertion()
+
+
+@pytest.mark.parametrize(
+    "cleaning",
+    [
+        Cleaning(MissingValues(columns=["age"]), Impute()),
+        lambda f: f.fillna({"age": 30}).sort_values("debt").rename(columns=str.upper),
+    ],
+)
+def test_repairs_of_a_column_that_is_no_feature_are_counted(cleaning):
+    frame = loans().assign(age=np.arange(900.0) % 50 + 18)
+    gaps = (frame["sex"] == "female") & (frame.index % 2 == 0)
+    frame["age"] = frame["age"].mask(gaps)
+    data = dataset(frame, sensitive={"sex": "male", "age": lambda age: age > 30})
+    result = audit(data, cleaning)
+    assert result.flags.index.equals(frame.index[gaps])
+    assert result.table()["verdict"][0] == "disparate"
+    check = last_check(quick(data, cleaning).assert_not_worse)
+    assert "but not among the features" in str(check["notes"])
+
+
+def test_added_rows_do_not_pass():
+    more_men = TrainingOnly(lambda f: pd.concat([f, f[f["sex"] == "male"]]))
+    with pytest.raises(AssertionError, match="it adds rows"):
+        audit(dataset(loans(9000)), more_men).assert_no_disparity()
+
+
+def test_a_removed_column_is_named():
+    check = last_check(audit(dataset(), lambda f: f.drop(columns="debt")).assert_clean)
+    assert "removed for everyone: 'debt'" in check["notes"]
 
 
 def test_label_errors_are_split_by_direction():

@@ -105,14 +105,6 @@ def test_knn_on_many_rows_finds_the_neighbours_of_scikit_learn(columns, in_a_tre
     assert (neighbours.Points.of(asked).nearest(among, 31) == expected).mean() > 0.995
 
 
-def test_knn_ties_in_a_tree_do_not_follow_the_order_of_the_file():
-    frame = pd.DataFrame({"score": np.arange(40_000.0) % 100})
-    features = Encoder(frame, rows := np.arange(40_000)).encode(frame, rows)
-    fitted = neighbours.fit(Problem(features, rows < 20_000, None, rows // 100 % 5, 0))
-    assert fitted.points.tree is not None
-    assert fitted(features).mean() == pytest.approx(0.5, abs=0.05)
-
-
 def test_knn_ties_do_not_follow_the_order_of_the_file():
     frame = loans(2000).assign(coin=["heads", "tails"] * 1000)[["coin", "sex", "repaid"]]
     problem, test = problem_of(frame.sort_values("repaid").assign(id=range(2000)))

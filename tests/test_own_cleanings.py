@@ -191,6 +191,32 @@ def test_rule_2_a_test_label_never_reaches_the_features(cleaning, message, fits)
     assert not fits
 
 
+@pytest.mark.parametrize("features", [["income"], ["income", "debt"], NUMBERS[:3], NUMBERS])
+def test_rule_2_holds_where_all_the_leaking_rows_are_alike(features):
+    frame = loans().dropna().assign(key=lambda f: f.index)
+    frame.loc[frame.index[::5], NUMBERS] = np.nan
+
+    def by_outcome(f):
+        return f.assign(income=f["income"].fillna(f["repaid"].map({"yes": 90, "no": 10})))
+
+    with pytest.raises(CleaningError, match="leaks the label"):
+        quick(dataset(frame, id="key", features=features), by_outcome)
+
+
+@pytest.mark.parametrize("levels", ["ab", "cd", "ef", "gh", "ij", "kl"])
+def test_rule_2_holds_where_the_features_have_few_values(levels):
+    """Swapping the two classes whole would not move a mean by class."""
+    frame = loans().assign(key=range(900))
+    frame["kind"] = np.where(frame["debt"] > 20, *levels)
+
+    def nudged(f):
+        is_first = f["kind"] == levels[0]
+        return f.assign(share=is_first + is_first.groupby(f["repaid"]).transform("mean"))
+
+    with pytest.raises(CleaningError, match="leaks the label"):
+        quick(dataset(frame, id="key", features=["kind"]), nudged)
+
+
 @pytest.mark.parametrize(
     "cleaning",
     [

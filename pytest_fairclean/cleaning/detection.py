@@ -173,8 +173,12 @@ def _check_schema(detector: SchemaViolations, table: Table) -> Detection:
             + "; ".join(f"{listing(each.columns)}: {each.check}" for each in faults)
         )
     if detector.schema.checks or detector.schema.unique:
-        other = check(with_other_labels(table)).cells
-        changed = [name for name in other if (other[name] != detection.cells[name]).any()]
+        others = [check(raw).cells for raw in with_other_labels(table)]
+        changed = [
+            name
+            for name, flags in detection.cells.items()
+            if any((other[name] != flags).any() for other in others)
+        ]
         if leaking := [name for name in changed if name not in table.label_columns]:
             raise CleaningError(
                 f"The schema flags {listing(leaking)} by a check that reads the label, which is "

@@ -1,6 +1,7 @@
 """Proof that a function's result does not depend on the labels of the rows that it cleans."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,23 +15,26 @@ from .table import Table
 from .tracing import Function, Traced, Tracer, differing_columns, same_cells
 
 
-def with_other_labels(table: Table) -> pd.DataFrame:
-    """The raw frame, with labels rotated by a hash of the features: equal rows stay equal."""
-    raw = table.raw.copy()
+def with_other_labels(table: Table) -> Iterator[pd.DataFrame]:
+    """The raw frame twice, so that every row has another label at least once.
+
+    Labels are rotated by a hash of the features: equal rows stay equal, and the classes mix.
+    """
     if not (names := list(table.label_columns.values())):
-        return raw
+        return
     keys = np.zeros(len(table), dtype=np.uint64)
     for _, column in table.features.items():
         keys = pd.util.hash_array(keys ^ cell_hashes(column))
-    known = np.flatnonzero(_has_label(table) & raw[names[0]].notna())
-    values = first_equal_rows((raw[name].iloc[known] for name in names), len(known))
+    known = np.flatnonzero(_has_label(table) & table.raw[names[0]].notna())
+    values = first_equal_rows((table.raw[name].iloc[known] for name in names), len(known))
     examples, codes = np.unique(values, return_inverse=True)
-    turns = (keys[known] % np.uint64(len(examples))).astype(int)
-    donors = np.arange(len(table))
-    donors[known] = known[examples[(codes + turns) % len(examples)]]
-    for name in names:
-        raw[name] = raw[name].array.take(donors)
-    return raw
+    turns = np.unique(keys[known], return_inverse=True)[1]
+    for further in 0, 1:
+        raw, donors = table.raw.copy(), np.arange(len(table))
+        donors[known] = known[examples[(codes + turns + further) % len(examples)]]
+        for name in names:
+            raw[name] = raw[name].array.take(donors)
+        yield raw
 
 
 def _has_label(table: Table) -> Array:
@@ -93,33 +97,34 @@ def refuse_leak(
     name: str, function: Function, tracer: Tracer, table: Table, traced: Traced, cleaned: Table
 ) -> Table:
     """Call the function again with other labels. Its features must not move."""
-    if not table.label_columns:
-        return cleaned
     result, positions = traced
     way_out = (
         "A test row's label is unknown when its decision is made. To learn from labels, write a "
         "transformer, whose fit gets the training labels; to drop or relabel rows by their label, "
         "use TrainingOnly(...)."
     )
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            again, other_positions = tracer(function, with_other_labels(table))
-    except Exception as error:
-        raise CleaningError(
-            f"{name} fails when the rows have other labels, so it depends on them. {way_out}"
-        ) from error
-    place = positions_in(other_positions, positions, len(table))
-    features = result[cleaned.raw_features.columns]
-    leaking = differing_columns(features[place >= 0], again.iloc[place[place >= 0]])
-    same_rows = (place >= 0).all() and len(again) == len(result)
-    if (leaking or not same_rows) and not same_cells(result, function(table.raw)):
-        raise unrepeatable(name)
-    if leaking:
-        raise CleaningError(
-            f"{name} leaks the label {table.data.label!r} into {listing(leaking)}: with other "
-            f"labels, those columns come out differently. {way_out}"
-        )
-    return cleaned if same_rows else replace(cleaned, drops_by_label=True)
+    for other in with_other_labels(table):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                again, other_positions = tracer(function, other)
+        except Exception as error:
+            raise CleaningError(
+                f"{name} fails when the rows have other labels, so it depends on them. {way_out}"
+            ) from error
+        place = positions_in(other_positions, positions, len(table))
+        features = result[cleaned.raw_features.columns]
+        leaking = differing_columns(features[place >= 0], again.iloc[place[place >= 0]])
+        same_rows = (place >= 0).all() and len(again) == len(result)
+        if (leaking or not same_rows) and not same_cells(result, function(table.raw)):
+            raise unrepeatable(name)
+        if leaking:
+            raise CleaningError(
+                f"{name} leaks the label {table.data.label!r} into {listing(leaking)}: with other "
+                f"labels, those columns come out differently. {way_out}"
+            )
+        if not same_rows:
+            cleaned = replace(cleaned, drops_by_label=True)
+    return cleaned
 
 
 def unrepeatable(name: str) -> CleaningError:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.columns import category_column, frame_of, is_number, tidy_column
-from ..errors import CleaningError, UsageError
+from ..errors import CleaningError, UsageError, listing
 from ..models.estimators import fresh_copy, name_of
 from .detection import (
     Detection,
@@ -133,6 +133,8 @@ class _Fitted:
         table, before, flags = self._input(table, detection)
         after = repair.repair(*handed_to(repair, before, flags))
         table = table.noting(getattr(repair, "notes", []))
+        if unseen := [name for name in flagged_columns(flags) if name not in table.features]:
+            table = table.noting([f"repaired, but not among the features: {listing(unseen)}"])
         if is_ours(repair):
             return table.with_cells(after[flagged_columns(flags)])
         if not (

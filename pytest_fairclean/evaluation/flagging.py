@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, mask_of
-from ..cleaning.changes import changes_of
+from ..cleaning.changes import Changes, changes_beside_features, changes_of
 from ..cleaning.detection import detect, is_detector, title_of
 from ..cleaning.pairing import Cleaning
 from ..cleaning.plan import plan_of, run_steps, steps_of
@@ -85,24 +85,34 @@ def _changed(cleaning: Any, table: Table, among: Array) -> Flagged:
     plan = plan_of(cleaning, table)
     cleaned = run_steps(plan.per_split, plan.start)
     changes = changes_of(cleaned, among, among)
-    touched = dict(changes.cells)
+    cells = changes.cells | changes_beside_features(cleaned, among)
+    touched = dict(cells)
     for name, rows in (table.data.label, changes.relabelled), (_DROPPED, changes.dropped):
         if len(rows):
             touched[name] = rows
     columns = {name: mask_of(rows, len(table)) for name, rows in touched.items()}
     rows = mask_of(np.concatenate([among[:0], *touched.values()]), len(table))
-    known = table.features.iloc[among].notna().sum()
-    rewritten = [
-        name
-        for name, rows in changes.cells.items()
-        if table.features[name].iloc[rows].notna().sum() > _NEARLY_ALL * known[name]
-    ]
-    blind = None
-    if hidden := [*rewritten, *changes.added_columns]:
-        blind = (
-            f"it adds or wholly rewrites {listing(hidden, 3)}, which hides whose cells it repairs; "
-            "audit the steps before any scaling or encoding"
-        )
+    if changes.removed_columns:
+        cleaned = cleaned.noting([f"removed for everyone: {listing(changes.removed_columns)}"])
+    blind = _hidden(replace(changes, cells=cells), table, among)
     return Flagged(
         plan.name, "changed or dropped", among, rows, columns, list(cleaned.notes), blind=blind
     )
+
+
+def _hidden(changes: Changes, table: Table, among: Array) -> str | None:
+    """Why the changed rows do not show whom a cleaning touches."""
+    known = table.tidy(changes.cells).notna()
+    rewritten = [
+        name
+        for name, rows in changes.cells.items()
+        if known[name].iloc[rows].sum() > _NEARLY_ALL * known[name].iloc[among].sum()
+    ]
+    if hidden := [*rewritten, *changes.added_columns]:
+        return (
+            f"it adds or wholly rewrites {listing(hidden, 3)}, which hides whose cells it repairs; "
+            "audit the steps before any scaling or encoding"
+        )
+    if changes.added_rows:
+        return "it adds rows, which an audit cannot count by group; judge it with compare"
+    return None
