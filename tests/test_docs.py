@@ -1,13 +1,19 @@
 """The manual's code runs, and its examples do what it says."""
 
+import inspect
 import re
 
 import numpy as np
 import pytest
 
+import pytest_fairclean
+from pytest_fairclean import Fairclean
+from pytest_fairclean.context import Context, using
 from pytest_fairclean.data.generated import applicants
+from pytest_fairclean.settings import Settings
 
 from .conftest import ROOT
+from .support import dataset
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -32,10 +38,33 @@ def test_the_examples_pass_and_print_the_message_in_the_readme(examples_run):
     assert run.returncode == 0, run.stdout
     assert "not worse" in run.stdout
 
-    def shape(text):  # last digits vary with the libraries' versions
-        return re.sub(r"\s+", " ", re.sub(r"(?m)^E\b|p [<=]|[\d,.]*\d", " ", text)).strip()
+    message = blocks("README.md", "text")[0]
+    printed = re.sub(r"(?m)^E\b", "", run.stdout[run.stdout.index(message[:50]) :])
+    (words, figures), (all_words, all_figures) = map(words_and_figures, (message, printed))
+    assert all_words[: len(words)] == words
+    # Last digits vary with the libraries' versions.
+    assert all_figures[: len(figures)] == pytest.approx(figures, rel=0.03, abs=0.3)
 
-    assert shape(blocks("README.md", "text")[0]) in shape(run.stdout)
+
+def words_and_figures(text):
+    figure = r"\d[\d,]*(?:\.\d+)?"
+    figures = [float(each.replace(",", "")) for each in re.findall(figure, text)]
+    return re.sub(rf"{figure}|p [<=]", " ", text).split(), figures
+
+
+@pytest.mark.parametrize("page", ["explain.md", "stress-tests.md", "sweeps.md"])
+def test_the_code_of_the_other_pages_runs(page, adult):
+    people = applicants(3000)
+    fixtures = {"fairclean": Fairclean(), "adult": adult, "loans": dataset(people)}
+    names = {name: getattr(pytest_fairclean, name) for name in pytest_fairclean.__all__} | fixtures
+    names |= {"applicants": people.drop(columns="repaid"), "repaid": people["repaid"]}
+    names["new_applicants"] = names["applicants"].head()
+    code = blocks(f"docs/{page}", "python")
+    assert code
+    with using(Context(Settings(folds=3, repeats=1))):
+        exec("\n".join(code), names)
+        for test in (value for name, value in names.items() if name.startswith("test_")):
+            test(*(fixtures[name] for name in inspect.signature(test).parameters))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

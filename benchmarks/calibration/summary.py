@@ -92,7 +92,9 @@ def report(checks: pd.DataFrame) -> None:
     wrong = wrong_verdicts(checks)
     gates = wrong["harmful gates"]
     print(wrong.round(3))
-    print(f"Harmful passes: {(wrong['harmful passes'] * gates).sum():.0f} of {gates.sum():.0f}\n")
+    counts = pd.DataFrame({"harmful passes": wrong["harmful passes"] * gates, "of": gates})
+    small = wrong.index.to_frame()["attribute"].isin(["rare", "crossed"])
+    print(counts.groupby(small.rename("small groups")).sum(), end="\n\n")
     forecasts = rows_needed(checks)
     columns = {"ratio": "median", "within a factor of two": "mean", "sample": "size"}
     print(forecasts.groupby("rows").agg(columns), forecasts.agg(columns), sep="\n")
