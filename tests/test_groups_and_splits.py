@@ -66,6 +66,14 @@ def test_with_time_and_entity_no_person_is_on_both_sides():
         assert not set(frame["person"][split.train]) & set(frame["person"][split.test])
 
 
+@pytest.mark.parametrize("migrated", [200, 630, 800])
+def test_all_that_follows_a_large_first_date_is_tested(migrated):
+    month = np.append(np.zeros(migrated), 1 + np.arange(900 - migrated) % 36)
+    splits = splits_of(dataset(loans().assign(month=month), time="month"))
+    assert len(splits) == 5
+    assert sorted(np.concatenate([split.test for split in splits])) == list(range(migrated, 900))
+
+
 def test_time_needs_a_future():
     with pytest.raises(DataError, match="only one value"):
         quick(dataset(loans().assign(day=1), time="day"))

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE, RandomOverSampler
+from imblearn.pipeline import make_pipeline as sampling_pipeline
 from imblearn.under_sampling import RandomUnderSampler
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 
@@ -493,3 +495,13 @@ def test_what_a_verdict_does_not_cover_is_said():
     assert "100% of the training rows of female are dropped" in check["warnings"]
     check = last_check(quick(loans(), with_women("sex", "f")).assert_not_worse)
     assert check["notes"] == ["changed by <lambda>, but not among the features: 'sex'"]
+
+
+def test_an_imbalanced_learn_pipeline_runs_as_its_steps():
+    data, steps = dataset(features=NUMBERS), [SimpleImputer(), SMOTE()]
+    assert_same(quick(data, sampling_pipeline(*steps)), quick(data, steps))
+    with pytest.raises(UsageError, match="without TrainingOnly"):
+        TrainingOnly(sampling_pipeline(*steps))
+    model = sampling_pipeline(*steps, LogisticRegression())
+    with pytest.raises(UsageError, match="through a sampler"):
+        quick(data, model=model, class_weight="balanced")

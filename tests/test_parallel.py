@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import joblib
 import pandas as pd
 import psutil
 import pytest
 from distributed import Client, LocalCluster
+from sklearn import config_context, get_config
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info
 
@@ -66,6 +68,32 @@ def test_workers_run_one_thread_each_and_are_no_more_than_the_cores(tmp_path, al
     quick(loans(200), Witness(tmp_path), folds=6, n_jobs=64)
     assert 1 < len(list(tmp_path.iterdir())) <= 1 + joblib.cpu_count()
     assert {path.read_text() for path in tmp_path.iterdir()} == {"1"}
+
+
+class Surrounded:
+    def fit(self, features, labels):
+        seen = os.environ["PROFILE"], get_config()["transform_output"]
+        Path(f"{os.getpid()}").write_text(" ".join(seen))
+
+    def transform(self, features):
+        return features
+
+
+@several_cores
+@pytest.mark.parametrize("changes", ["folder", "variable"])
+def test_workers_see_what_the_test_has_changed(changes, tmp_path, monkeypatch, always_processes):
+    for name, output in ("lax", "default"), ("strict", "pandas"):
+        profile = name if changes == "variable" else "same"
+        (folder := tmp_path / (name if changes == "folder" else "same")).mkdir(exist_ok=True)
+        monkeypatch.chdir(folder)
+        monkeypatch.setenv("PROFILE", profile)
+        with config_context(transform_output=output):
+            quick(loans(200), Surrounded(), folds=6)
+        files = list(folder.iterdir())
+        assert len(files) > 1
+        assert {file.read_text() for file in files} == {f"{profile} {output}"}
+        for file in files:
+            file.unlink()
 
 
 def test_xdist_workers_share_the_cores(monkeypatch):

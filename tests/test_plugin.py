@@ -57,8 +57,13 @@ def shared(fairclean):
 @pytest.mark.parametrize("again", [0, 1])
 def test_is_given_a_comparison(fairclean, shared, again):
     fairclean.compare(dataset(), [])
+
+@pytest.mark.must_not_worsen("accuracy")
+def test_fetches_a_comparison(fairclean, request):
+    request.getfixturevalue("shared")
+    fairclean.compare(dataset(), [])
 """)
-    result.assert_outcomes(passed=1, failed=4)
+    result.assert_outcomes(passed=1, failed=5)
     result.stdout.fnmatch_lines(
         [
             "*harm worsens accuracy: it falls from*",

@@ -11,7 +11,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import estimator_checks_generator
@@ -187,13 +187,47 @@ def test_without_a_safe_candidate_it_fails_or_falls_back():
         lambda rows: rows.assign(debt=rows["debt"].clip(upper=rows["debt"].quantile(0.99))),
         lambda rows: rows[rows["debt"] <= rows["debt"].quantile(0.99)],
         Cleaned(TRAIN.reset_index(), id="index"),
+        FunctionTransformer(lambda rows: rows.assign(debt=rows["debt"] - rows["debt"].mean())),
     ],
-    ids=["median", "dummies", "codes", "cap", "filter", "table"],
+    ids=["median", "dummies", "codes", "cap", "filter", "table", "wrapped"],
 )
 def test_a_cleaning_that_cannot_remember_is_refused_before_any_fit(cleaning, fits):
     with pytest.raises(CleaningError, match="new rows"):
         fitted(cleaning)
     assert not fits
+
+
+WRITTEN = {
+    "decimal commas": lambda value: f"{value / 10:.3f}".rstrip("0").replace(".", ","),
+    "thousands points": lambda value: (
+        f"{100 * value:,.0f}".replace(",", ".") + ",50" * (value > 22)
+    ),
+    "thousands commas": lambda value: f"{100 * value:,.0f}",
+    "day first": lambda value: (
+        f"{pd.Timestamp('2020') + pd.Timedelta(days=int(20 * value)):%d/%m/%Y}"
+    ),
+}
+
+
+@pytest.mark.parametrize("cleaning", [FILL, lambda rows: rows.fillna({"income": 50})])
+@pytest.mark.parametrize("form", WRITTEN)
+def test_a_row_alone_is_read_in_the_notation_of_the_training_rows(form, cleaning):
+    frame = TRAIN.assign(debt=TRAIN["debt"].map(WRITTEN[form]))
+    search = fitted(cleaning, frame)
+    alone = [search.predict_proba(frame.iloc[[row]])[0] for row in range(30)]
+    np.testing.assert_allclose(alone, search.predict_proba(frame)[:30], atol=1e-6)
+    assert (search.predict(frame) == fitted(cleaning).predict(TRAIN)).mean() > 0.97
+
+
+@pytest.mark.parametrize("then", [bool, int, str])
+@pytest.mark.parametrize("now", [bool, int, str])
+def test_true_and_one_mean_the_same(then, now):
+    owner = TRAIN["debt"] < 20
+    frame = TRAIN.drop(columns="debt").assign(owner=owner.astype(then))
+    search = fitted(frame=frame)
+    np.testing.assert_allclose(
+        search.predict_proba(frame.assign(owner=owner.astype(now))), search.predict_proba(frame)
+    )
 
 
 def test_misuse():

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..data.arrivals import kinds_of, of_kind
 from ..data.columns import as_text, factorize, frame_of, is_number, tidy_column
 from ..data.identity import is_identifier, is_named_like_an_id
+from ..data.notation import Notation
 from ..data.reading import repeated_names
 from ..errors import CleaningError, listing
 from .table import Later, Table
@@ -64,22 +64,31 @@ class Adoption:
 
     name: str
     raw_names: dict[Hashable, Hashable]
-    kinds: dict[Hashable, bool]
+    notations: dict[Hashable, Notation]
 
     @classmethod
     def of(cls, name: str, adopted: Table) -> "Adoption":
-        return cls(name, adopted.raw_names, kinds_of(adopted.features))
+        notations = {
+            source: Notation.of(
+                adopted.raw[adopted.raw_names[source]],
+                tidy,
+                _words(adopted.data.conventions.markers(source)),
+            )
+            for source, tidy in adopted.features.items()
+        }
+        return cls(name, adopted.raw_names, notations)
 
     def __call__(self, table: Table, result: pd.DataFrame) -> Table:
         names = {source: now for source, now in self.raw_names.items() if now in result.columns}
-        if absent := [self.raw_names[source] for source in self.kinds if source not in names]:
+        if absent := [self.raw_names[source] for source in self.notations if source not in names]:
             raise CleaningError(f"For these rows, {self.name} does not give {listing(absent)}.")
         features = {}
-        for source, as_number in self.kinds.items():
-            cells = result[names[source]]
+        for source, notation in self.notations.items():
+            markers = _words(table.data.conventions.markers(source))
+            cells = notation.parsed(result[names[source]], markers)
             is_kept = source in table.features.columns
             tidy = _tidy(table, source, cells) if is_kept else _tidy_added(table, cells)
-            features[source] = of_kind(tidy, cells, as_number)
+            features[source] = notation.imposed(tidy, cells)
         return _holding(table, result, names, features)
 
 

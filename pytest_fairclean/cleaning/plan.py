@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import CleaningError, UsageError
-from ..models.estimators import name_of
+from ..models.estimators import name_of, pipeline_steps
 from .detection import is_detector, is_ours
 from .functions import Cleaned, FunctionStep
 from .imputers import is_model_imputer
@@ -66,6 +66,8 @@ def steps_of(cleaning: Any) -> list[Step]:
     name = name_of(cleaning)
     if isinstance(cleaning, type):
         raise UsageError(f"A cleaning must be an instance: write {name}().")
+    if any(hasattr(step, "fit_resample") for step in pipeline_steps(cleaning)):
+        return steps_of(pipeline_steps(cleaning))
     if is_model_imputer(cleaning) and pd.isna(cleaning.missing_values):
         return [Cleaning(MissingValues(), cleaning)]
     if hasattr(cleaning, "fit") and hasattr(cleaning, "transform"):

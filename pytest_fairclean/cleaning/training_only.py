@@ -10,7 +10,7 @@ from ..arrays import Array
 from ..data.columns import factorize, frame_of, is_number, stack, tidy_column
 from ..data.identity import first_equal_rows, match_in_order
 from ..errors import CleaningError, UsageError, listing
-from ..models.estimators import fresh_copy, name_of, seeded
+from ..models.estimators import fresh_copy, name_of, pipeline_steps, seeded
 from .functions import guarded
 from .leaks import fills_labels
 from .table import Later, Table
@@ -31,6 +31,11 @@ class TrainingOnly:
             raise UsageError(
                 "TrainingOnly takes a function, or a sampler such as RandomUnderSampler(), "
                 f"not {name_of(self.step)}."
+            )
+        if not all(hasattr(step, "fit_resample") for step in pipeline_steps(self.step)):
+            raise UsageError(
+                "This Pipeline also transforms, which test rows need too. Pass it as the cleaning "
+                "itself, without TrainingOnly: its samplers then see training rows alone."
             )
 
     @property

@@ -9,41 +9,24 @@ import pandas as pd
 
 from ..arrays import Array
 from ..errors import DataError, listing
-from .columns import Conventions, frame_of, is_number, tidy_column
+from .columns import Conventions, frame_of, is_number
 from .dataset import Dataset
 from .groups import Attribute
+from .notation import Notation, respelt, truth_values
 from .values import Values
-
-_STRAY_WORDS = 5
-
-
-def of_kind(tidy: pd.Series, cells: pd.Series, as_number: bool) -> pd.Series:
-    """A few cells cannot tell what kind their column is, so the training rows' kind is imposed."""
-    if is_number(tidy) == as_number:
-        return tidy
-    if as_number:
-        numbers = pd.to_numeric(tidy.astype(object), errors="coerce").astype(float)
-        if len(words := tidy[numbers.isna()].dropna().unique()) > _STRAY_WORDS:
-            raise DataError(f"{cells.name!r} held numbers, but now has {listing(words, 3)}.")
-        return numbers
-    cells = cells.reset_index(drop=True).astype(object).mask(tidy.isna())
-    return tidy_column(cells, cells.name, categorical=True)
-
-
-def kinds_of(tidy: pd.DataFrame) -> dict[Hashable, bool]:
-    """For each column, whether it holds numbers."""
-    return {name: is_number(column) for name, column in tidy.items()}
 
 
 @dataclass(frozen=True)
 class _Settled(Conventions):
-    kinds: Mapping[Hashable, bool] = field(default_factory=dict)
+    notations: Mapping[Hashable, Notation] = field(default_factory=dict)
 
     def tidy(self, values: pd.Series, name: Hashable) -> pd.Series:
-        if self.kinds.get(name) is False:
+        if (notation := self.notations.get(name)) is None:
+            return super().tidy(values, name)
+        if not notation.is_number:
             return self.categories(values, name)
-        tidy = super().tidy(values, name)
-        return of_kind(tidy, values, True) if name in self.kinds else tidy
+        values = notation.parsed(values, self.markers(name))
+        return notation.imposed(super().tidy(values, name), values)
 
 
 class _Membership:
@@ -65,7 +48,7 @@ class _Membership:
     def among(self, cells: pd.Series, conventions: Conventions) -> Attribute:
         """A new number is in the group of the nearest known one, and a new word is in none."""
         if self.by_number:
-            numbers = of_kind(conventions.tidy(cells, self.name), cells, True)
+            numbers = Notation(True).imposed(conventions.tidy(cells, self.name), cells)
             nearest = self.codes.reindex(numbers.fillna(0), method="nearest")
             codes: Array = np.where(numbers.isna(), -1, nearest)
         else:
@@ -84,9 +67,14 @@ class Intake:
             name: next(iter(cells[cells.isna()]), np.nan) for name, cells in data.raw.items()
         }
         self.placeholder = data.raw[data.label].array.take(data.rows[:1])
-        self.conventions = _Settled(
-            data.conventions.categorical, data.conventions.na_values, kinds_of(data.features)
-        )
+        self.truths = {name: truth_values(cells) for name, cells in data.raw.items()}
+        given = data.conventions
+        sensitive = {name: given.tidy(data.raw[name], name) for name in data.sensitive}
+        notations = {
+            name: Notation.of(data.raw[name], tidy, given.markers(name))
+            for name, tidy in (sensitive | dict(data.features.items())).items()
+        }
+        self.conventions = _Settled(given.categorical, given.na_values, notations)
         self.memberships = [
             _Membership(data, name, attribute)
             for name, attribute in zip(data.sensitive, data.attributes, strict=False)
@@ -100,7 +88,11 @@ class Intake:
         columns = {
             name: self.placeholder.repeat(len(frame))
             if name == self.label
-            else _retyped(frame[name].reset_index(drop=True), dtype, self.blanks[name])
+            else _retyped(
+                respelt(frame[name].reset_index(drop=True), self.truths[name]),
+                dtype,
+                self.blanks[name],
+            )
             for name, dtype in self.dtypes.items()
             if name in frame or name == self.label
         }

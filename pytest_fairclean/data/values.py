@@ -11,7 +11,7 @@ from ..errors import DataError, listing
 from .columns import as_text
 
 
-def _fold(value: object) -> str:
+def fold(value: object) -> str:
     text = " ".join(as_text(value).casefold().split()).rstrip(".")
     return {"true": "1", "false": "0"}.get(text, text)
 
@@ -28,7 +28,7 @@ class Values:
     @classmethod
     def of(cls, categories: pd.Series, column: Hashable) -> "Values":
         levels, codes = categories.array.categories, categories.array.codes
-        value_of_level, folded = pd.factorize(levels.map(_fold))
+        value_of_level, folded = pd.factorize(levels.map(fold))
         names = dict(zip(value_of_level, levels, strict=True))
         if len(folded) < len(levels):
             counts = np.bincount(codes[codes >= 0], minlength=len(levels))
@@ -39,8 +39,8 @@ class Values:
 
     def find(self, wanted: Iterable[object]) -> Array:
         """The position of each wanted value in `names`, or -1."""
-        known = {_fold(name): code for code, name in enumerate(self.names)}
-        return np.array([known.get(_fold(value), -1) for value in wanted], dtype=int)
+        known = {fold(name): code for code, name in enumerate(self.names)}
+        return np.array([known.get(fold(value), -1) for value in wanted], dtype=int)
 
     def among(self, wanted: list[object], argument: str) -> Array:
         """For each value, whether it is one of `wanted`, all of which must occur."""

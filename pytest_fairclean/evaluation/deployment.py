@@ -12,10 +12,11 @@ from ..cleaning.functions import FunctionStep
 from ..cleaning.plan import steps_of
 from ..cleaning.schema import SchemaViolations
 from ..cleaning.table import Later, Table
-from ..data.arrivals import Intake, kinds_of, of_kind
-from ..data.columns import frame_of
+from ..data.arrivals import Intake
+from ..data.columns import frame_of, is_number
 from ..data.dataset import Dataset
 from ..data.identity import first_equal_rows
+from ..data.notation import Notation
 from ..errors import CleaningError
 from ..models.choice import model_of
 from ..models.model import Scored
@@ -31,7 +32,8 @@ class Deployed:
     def __init__(self, data: Dataset, cleaning: Any, baseline: Any, settings: Settings) -> None:
         self._settings, self._intake = settings, Intake(data)
         self._name, cleaned, split = fit_cleaning(data, cleaning, settings.seed)
-        self._steps, self._kinds = cleaned.fitted, kinds_of(cleaned.features)
+        self._steps = cleaned.fitted
+        self._kinds = {name: Notation(is_number(tidy)) for name, tidy in cleaned.features.items()}
         self._raw_names = {name: cleaned.raw_names[name] for name in self._kinds}
         self._needs_all = any(
             isinstance(step, FunctionStep)
@@ -87,8 +89,8 @@ class Deployed:
                 "row may mean nothing to its model. Fit again with dropped='deny' or 'baseline'."
             )
         columns = {
-            name: of_kind(table.features[name], table.raw[name], as_number)
-            for name, as_number in self._kinds.items()
+            name: kind.imposed(table.features[name], table.raw[name])
+            for name, kind in self._kinds.items()
         }
         raw = table.raw[list(columns)].rename(columns=self._raw_names)
         return self._decide(

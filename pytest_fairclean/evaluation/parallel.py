@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -12,7 +13,7 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from ..arrays import Array
+from ..arrays import Array, digest
 from ..context import current
 from ..errors import WorkerError
 from .shipping import pack, unpack
@@ -69,7 +70,7 @@ def _results(
 ) -> Iterator[Result]:
     backend = type(get_active_backend(prefer="threads")[0])
     if not backend.__module__.startswith("joblib._parallel_backends"):  # a cluster
-        yield from _in_processes(pack(job), items, n_jobs or -1)
+        yield from _in_processes(_packed(job), items, n_jobs or -1)
         return
     workers, rest = cores(n_jobs), list(items)
     if workers > 1 and thread_safe:
@@ -83,13 +84,27 @@ def _results(
         is_long = (time.perf_counter() - started) * len(rest) > _WORTH_PROCESSES
         if workers > 1 and is_long and len(rest) > 1:
             try:
-                parcel = pack(job)
+                parcel = _packed(job)
             except (pickle.PicklingError, TypeError):  # it holds a lock or a connection
                 workers = 1
             else:
-                with joblib.parallel_config("loky", inner_max_num_threads=1):
+                # joblib reuses its workers only while their initializer's arguments stay the same.
+                fresh = {"initializer": len, "initargs": (_surroundings(),)}
+                with joblib.parallel_config("loky", inner_max_num_threads=1, **fresh):
                     yield from _in_processes(parcel, rest, workers)
                 return
+
+
+def _surroundings() -> str:
+    """What a worker inherits when it starts, and a test may have changed since."""
+    variables = sorted(each for each in os.environ.items() if each[0] != "PYTEST_CURRENT_TEST")
+    return digest(repr((variables, os.getcwd(), sys.path)))
+
+
+def _packed(job: Callable[[Any], Any]) -> Array:
+    import sklearn
+
+    return pack((job, sklearn.get_config()))
 
 
 def _in_processes(parcel: Array, items: Sequence[Any], n_jobs: int) -> Iterator[Any]:
@@ -99,6 +114,8 @@ def _in_processes(parcel: Array, items: Sequence[Any], n_jobs: int) -> Iterator[
 
 
 def _run_packed(parcel: Array, item: Any) -> Any:
-    job = unpack(parcel)
-    with threadpool_limits(1):
+    import sklearn
+
+    job, configuration = unpack(parcel)
+    with threadpool_limits(1), sklearn.config_context(**configuration):
         return job(item)

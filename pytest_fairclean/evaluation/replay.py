@@ -11,8 +11,9 @@ from ..cleaning.changes import changes_of
 from ..cleaning.functions import Cleaned, FunctionStep
 from ..cleaning.plan import plan_of, steps_of
 from ..cleaning.table import Fitted, Table
+from ..cleaning.transformers import TransformerStep
 from ..data.arrivals import Arrivals, Intake
-from ..data.columns import changed_cells
+from ..data.columns import changed_cells, is_number
 from ..data.dataset import Dataset
 from ..errors import CleaningError, listing
 from .preparation import cleaned_by
@@ -26,14 +27,14 @@ def require_deployable(data: Dataset, cleaning: Any, seed: int) -> None:
     steps = steps_of(cleaning)
     if any(isinstance(step, Cleaned) for step in steps):
         raise CleaningError("Cleaned(...) holds no code, so it cannot clean new rows.")
-    if not any(isinstance(step, FunctionStep) for step in steps):
+    if not any(isinstance(step, FunctionStep | TransformerStep) for step in steps):
         return
     name, cleaned, _ = fit_cleaning(data, cleaning, seed)
     intake = Intake(data)
     raw = intake.columns_of(data.raw, needs_all=True)
     way_out = (
-        "A function has no fit step, so it cannot remember medians, codes or columns for new "
-        "rows. Write that part as a transformer, or as Cleaning(detector, repair)."
+        "Only a fit step can remember medians, codes or columns for new rows. Write that part as "
+        "a transformer that learns them in fit, or as Cleaning(detector, repair)."
     )
     whole = replay(cleaned.fitted, arrived(raw, intake, seed))
     for rows in _probes(data, whole, seed):
@@ -64,12 +65,18 @@ def _differences(alone: Table, among_all: Table) -> str | None:
     if not len(alone):
         return None
     if alone.wide is not None and among_all.wide is not None:
-        return "its encoding" if (alone.wide != among_all.wide).nnz else None
+        return (
+            None if np.allclose(alone.wide.toarray(), among_all.wide.toarray()) else "its encoding"
+        )
     return listing(
-        name
-        for name, column in among_all.features.items()
-        if changed_cells(column, alone.features[name]).any()
+        name for name, column in among_all.features.items() if _differ(column, alone.features[name])
     )
+
+
+def _differ(among_all: pd.Series, alone: pd.Series) -> bool:
+    if is_number(among_all) and is_number(alone):  # a matrix product rounds by its size
+        return not np.allclose(alone, among_all, rtol=1e-5, atol=1e-7, equal_nan=True)
+    return bool(changed_cells(among_all, alone).any())
 
 
 def fit_cleaning(data: Dataset, cleaning: Any, seed: int) -> tuple[str, Table, Split]:

@@ -100,9 +100,12 @@ def roles_of(data: Dataset, train: Array, test: Array, rng: np.random.Generator)
 def _in_time_order(data: Dataset, times: Array, rows: Array, settings: Settings) -> list[Split]:
     """Each period after the first is tested by a model of all that came before it."""
     moments = np.sort(times[rows])
-    cuts = moments[len(rows) * np.arange(1, settings.folds + 1) // (settings.folds + 1)]
-    cuts = np.unique(np.append(cuts, moments[-1]) if cuts[-1] == moments[0] else cuts)
-    period = np.searchsorted(cuts[cuts > moments[0]], times[rows], side="right")
+    places = len(rows) * np.arange(1, settings.folds + 1) // (settings.folds + 1)
+    if (first := np.searchsorted(moments, moments[0], side="right")) > places[0]:
+        # The first date is more than a period, as after a migration, so cut what follows it.
+        places = first + (len(rows) - first) * np.arange(settings.folds) // settings.folds
+    cuts = np.unique(moments[places[places < len(rows)]])
+    period = np.searchsorted(cuts, times[rows], side="right")
     if not period.any():
         raise DataError("time= needs a past and a future, but its column has only one value.")
     rng, splits = np.random.default_rng(settings.seed), []

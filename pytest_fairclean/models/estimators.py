@@ -58,6 +58,12 @@ def name_of(code: Any) -> str:
     return getattr(code, "__name__", type(code).__name__)
 
 
+def pipeline_steps(code: Any) -> list[Any]:
+    """The steps of a Pipeline that do something, and none for any other object."""
+    steps = code.steps if isinstance(getattr(code, "steps", None), list) else []
+    return [step[-1] for step in steps if isinstance(step, tuple) and hasattr(step[-1], "fit")]
+
+
 def only_features(name: str, columns: Iterable[object]) -> str:
     return (
         f"{name} gets the features as the source has them: {listing(columns)}. "

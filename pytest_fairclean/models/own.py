@@ -14,7 +14,7 @@ from ..data.dataset import Dataset
 from ..errors import UsageError
 from ..settings import MODELS, Settings
 from .encoding import Encoded
-from .estimators import fresh_copy, name_of, seeded
+from .estimators import fresh_copy, name_of, pipeline_steps, seeded
 from .model import Scored, environment
 from .problem import Problem
 
@@ -63,6 +63,11 @@ class OwnModel:
 
         path = ""
         while not has_fit_parameter(estimator, "sample_weight"):
+            if any(hasattr(step, "fit_resample") for step in pipeline_steps(estimator)):
+                raise UsageError(
+                    "weight= and class_weight= cannot follow rows through a sampler in the model. "
+                    "Put the sampler into both the cleaning and baseline= instead."
+                )
             if hasattr(estimator, "steps"):
                 step, estimator = estimator.steps[-1]
                 path += f"{step}__"

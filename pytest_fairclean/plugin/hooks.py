@@ -100,7 +100,8 @@ class Run:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         with using(self._context(item)):
             yield
-            used = getattr(item, "fixturenames", ())
+            # Only the request knows of fixtures that were fetched with getfixturevalue.
+            used = getattr(getattr(item, "_request", item), "fixturenames", ())
             makers = [each for request, each in self._shared.items() if request.fixturename in used]
             markers.enforce(item, [r for each in [*makers, self._test(item)] for r in each.results])
 
