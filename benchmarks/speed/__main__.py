@@ -6,9 +6,17 @@ python -m benchmarks.speed FOLDER_OF_THE_PAPERS_DATA [PART ...]
 import argparse
 from pathlib import Path
 
-from . import fits, scale
+from . import calls, fits, scale
 
-PARTS = [fits.goals, fits.sixteen, fits.other_tables, scale.audits, scale.million, scale.startup]
+PARTS = [
+    fits.goals,
+    fits.sixteen,
+    fits.other_tables,
+    scale.audits,
+    scale.million,
+    scale.startup,
+    calls.every_call,
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
