@@ -166,6 +166,7 @@ def test_ctrl_c_does_not_wait_for_fits(in_processes):
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
 
 
+@pytest.mark.filterwarnings("ignore:`apply_async` is deprecated")  # within joblib 1.5 itself
 def test_a_dask_cluster_gets_the_data_once(tmp_path, monkeypatch):
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path / "dask"}
     (witnessed := tmp_path / "witnessed").mkdir()
