@@ -32,12 +32,12 @@ def adopt(name: str, table: Table, result: pd.DataFrame, *, saw_all_columns: boo
             added.append(names.pop(source))
     added.sort(key=list(result.columns).index)
     recodes = _Recodes(table) if added and saw_all_columns else None
-    unseen = [
-        now
+    unseen = {
+        source: now
         for source, now in names.items()
         if source not in (*kept, *table.label_columns)
         and differing_columns(table.raw[table.raw_names[source]].to_frame(now), result)
-    ]
+    }
     left_out, label_copies = [], list(table.label_copies)
     for column in added:
         source = column if column not in names else f"{column} (new)"
@@ -50,10 +50,14 @@ def adopt(name: str, table: Table, result: pd.DataFrame, *, saw_all_columns: boo
             left_out.append(column)
         else:
             features[source] = tidy
-    table = replace(_holding(table, result, names, features), label_copies=tuple(label_copies))
+    table = replace(
+        _holding(table, result, names, features),
+        label_copies=tuple(label_copies),
+        written=(*table.written, *unseen, *added),
+    )
     notes = {
         "left out, as they identify rows or recode a non-feature": left_out,
-        f"changed by {name}, but not among the features": unseen,
+        f"changed by {name}, but not among the features": list(unseen.values()),
     }
     return table.noting(f"{what}: {listing(columns)}" for what, columns in notes.items() if columns)
 

@@ -55,7 +55,8 @@ def changes_beside_features(cleaned: Table, among: Array) -> dict[Hashable, Arra
     names = [
         name
         for name, now in real.raw_names.items()
-        if name in data.raw.columns
+        if name in real.written
+        and name in data.raw.columns
         and name not in seen
         and differing_columns(data.raw[name].take(real.rows).to_frame(now), real.raw)
     ]

@@ -58,8 +58,8 @@ class FunctionStep:
         with hint_on_error(_RAW_DATA):
             result = function(table.raw)
         tracer, positions = self._trace(function, table, result)
-        cleaned = _take_in(self.name, table, result, positions)
-        cleaned = cleaned.leaving(partial(self._again, Adoption.of(self.name, cleaned)))
+        adopted = _take_in(self.name, table, result, positions)
+        cleaned = adopted.leaving(lambda: partial(self._again, Adoption.of(self.name, adopted)))
         if not table.scoring:
             return cleaned
         return refuse_leak(self.name, function, tracer, table, (result, positions), cleaned)

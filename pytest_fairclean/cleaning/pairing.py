@@ -93,7 +93,7 @@ class Cleaning:
             if not isinstance(self.repair, DropRows):
                 fitted.fit(table, detection)
             table = fitted.mend(table, detection)
-        return table.leaving(fitted) if detection.again else table
+        return table.leaving(lambda: fitted) if detection.again else table
 
 
 class _Fitted:

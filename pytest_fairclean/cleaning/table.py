@@ -64,8 +64,11 @@ class Table:
     drops_by_label: bool = False
     label_copies: tuple[Hashable, ...] = ()
     """Added columns that recode the label, and are as much of a secret."""
+    written: tuple[Hashable, ...] = ()
+    """Columns that steps have written to, so that others need not be searched for changes."""
+    deploying: bool = False
     fitted: tuple[Fitted, ...] = ()
-    """The steps so far that also apply to new rows."""
+    """When deploying, the steps so far that also apply to new rows."""
     detections: list[Any] = field(default_factory=list, init=False)
     """What detectors found in this very table, so that each runs once for all its repairs."""
 
@@ -123,8 +126,8 @@ class Table:
     def noting(self, notes: Iterable[str]) -> Table:
         return replace(self, notes=(*self.notes, *notes))
 
-    def leaving(self, step: Fitted) -> Table:
-        return replace(self, fitted=(*self.fitted, step))
+    def leaving(self, make: Callable[[], Fitted]) -> Table:
+        return replace(self, fitted=(*self.fitted, make())) if self.deploying else self
 
     def take(self, positions: Array) -> Table:
         if len(positions) == len(self) and (positions == np.arange(len(self))).all():
@@ -151,7 +154,8 @@ class Table:
             return raw
 
         columns = {name: after.get(name, column) for name, column in self.features.items()}
-        return replace(self, features=frame_of(columns, len(self)), get_raw=Later(patched))
+        features, written = frame_of(columns, len(self)), (*self.written, *after.columns)
+        return replace(self, features=features, get_raw=Later(patched), written=written)
 
     def examples(self) -> Array:
         """The positions of an unfavorable and a favorable training row."""

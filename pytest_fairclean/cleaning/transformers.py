@@ -47,7 +47,9 @@ class TransformerStep:
                 output = fitted.transform(features.iloc[test].copy())
                 parts.append(self._align(fitted, output, features, test))
         cleaned = self._join(table, parts, partial(adopt, self.name, saw_all_columns=False))
-        return cleaned.leaving(partial(self._again, fitted, Adoption.of(self.name, cleaned)))
+        return cleaned.leaving(
+            lambda: partial(self._again, fitted, Adoption.of(self.name, cleaned))
+        )
 
     def _again(self, fitted: Any, adoption: Adoption, table: Table) -> Table:
         features = marked_index(table.raw_features)

@@ -1,6 +1,7 @@
 """Running a fitted cleaning on new rows, and checking that it can be."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,8 @@ def _differ(among_all: pd.Series, alone: pd.Series) -> bool:
 
 def fit_cleaning(data: Dataset, cleaning: Any, seed: int) -> tuple[str, Table, Split]:
     roles = roles_of(data, data.rows, data.rows[:0], np.random.default_rng(seed))
-    split, plan = Split(0, 0, seed, roles), plan_of(cleaning, Table.of(data, seed))
+    split = Split(0, 0, seed, roles)
+    plan = plan_of(cleaning, replace(Table.of(data, seed), deploying=True))
     return plan.name, cleaned_by(plan, split), split
 
 
