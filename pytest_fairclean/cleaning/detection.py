@@ -56,12 +56,10 @@ def detect(detector: Any, table: Table) -> Detection:
             return detection
     if isinstance(detector, SchemaViolations):
         detection = replace(_check_schema(detector, table), again=partial(_check_new, detector))
-    elif isinstance(detector, LabelDetector):
-        with seeded_unless_ours(detector, table.seed):
-            detection = _suspect_labels(fresh_copy(detector, table.seed), table)
     else:
+        run = _suspect_labels if isinstance(detector, LabelDetector) else _flag_cells
         with seeded_unless_ours(detector, table.seed):
-            detection = _flag_cells(fresh_copy(detector, table.seed), table)
+            detection = run(fresh_copy(detector, table.seed), table)
     table.detections.append((detector, detection))
     return detection
 

@@ -48,7 +48,7 @@ class _Membership:
     def among(self, cells: pd.Series, conventions: Conventions) -> Attribute:
         """A new number is in the group of the nearest known one, and a new word is in none."""
         if self.by_number:
-            numbers = Notation(True).imposed(conventions.tidy(cells, self.name), cells)
+            numbers = conventions.tidy(cells, self.name)
             nearest = self.codes.reindex(numbers.fillna(0), method="nearest")
             codes: Array = np.where(numbers.isna(), -1, nearest)
         else:
