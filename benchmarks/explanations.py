@@ -13,18 +13,11 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
-from pytest_fairclean import (
-    Dataset,
-    LabelErrors,
-    ShapleyLabelErrors,
-    audit,
-    compare,
-    inject_errors,
-)
+from pytest_fairclean import Dataset, LabelErrors, ShapleyLabelErrors, audit, compare, inject_errors
 from pytest_fairclean.cleaning.builtin.shapley import shapley_values
 from pytest_fairclean.data.generated import applicants
-from pytest_fairclean.models.encoding import Encoded
-from pytest_fairclean.models.neighbours import Points
+from pytest_fairclean.models.builtin.encoding import Encoded
+from pytest_fairclean.models.builtin.neighbours import Points
 
 COLUMNS = [f"x{number}" for number in range(10)]
 

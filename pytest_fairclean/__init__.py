@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from .api.sweep import Choice as Choice
     from .api.sweep import Sweep as Sweep
     from .api.sweep import sweep as sweep
-    from .checks.assessment import Assessment as Assessment
-    from .checks.assessment import assess as assess
-    from .checks.audit import Audit as Audit
-    from .checks.audit import audit as audit
+    from .checks.audits.audit import Audit as Audit
+    from .checks.audits.audit import audit as audit
+    from .checks.systems.assessment import Assessment as Assessment
+    from .checks.systems.assessment import assess as assess
     from .cleaning.builtin.labels import FlipLabels as FlipLabels
     from .cleaning.builtin.labels import LabelErrors as LabelErrors
     from .cleaning.builtin.missing import MissingValues as MissingValues
@@ -40,8 +40,8 @@ if TYPE_CHECKING:
     from .errors import FaircleanError as FaircleanError
     from .errors import UsageError as UsageError
     from .errors import WorkerError as WorkerError
-    from .evaluation.systems import Predictions as Predictions
-    from .evaluation.systems import System as System
+    from .evaluation.systems.specs import Predictions as Predictions
+    from .evaluation.systems.specs import System as System
     from .explain.explanation import Explanation as Explanation
     from .git.loading import from_git as from_git
     from .mitigation.gap_drivers import GapDrivers as GapDrivers
@@ -76,12 +76,12 @@ _EXPORTS = {
     "git.loading": ["from_git"],
     "mitigation.gap_drivers": ["GapDrivers"],
     "plugin.fixture": ["Fairclean"],
-    "checks.audit": ["Audit", "audit"],
+    "checks.audits.audit": ["Audit", "audit"],
     "api.comparison": ["Comparison", "compare"],
     "explain.explanation": ["Explanation"],
     "search.estimator": ["FairCleaningSearch"],
-    "checks.assessment": ["Assessment", "assess"],
-    "evaluation.systems": ["Predictions", "System"],
+    "checks.systems.assessment": ["Assessment", "assess"],
+    "evaluation.systems.specs": ["Predictions", "System"],
     "api.sweep": ["Choice", "Sweep", "sweep"],
     "stats.metrics": ["Rate"],
 }

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from .settings import Settings
 
 if TYPE_CHECKING:
-    from .report.records import AcceptedRisk, Check
+    from .report.records.checks import AcceptedRisk, Check
 
 
 def _ignore(_: Any) -> None:

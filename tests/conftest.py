@@ -13,8 +13,8 @@ import xgboost  # noqa: F401
 import pytest_fairclean.api.comparison  # noqa: F401
 from examples.paper.datasets import load
 from pytest_fairclean import Dataset
-from pytest_fairclean.evaluation import cache as fit_cache
-from pytest_fairclean.models import logistic
+from pytest_fairclean.evaluation.execution import cache as fit_cache
+from pytest_fairclean.models.builtin import logistic
 
 os.environ.pop("GITHUB_STEP_SUMMARY", None)  # or the inner pytest runs would write to it
 

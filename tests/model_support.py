@@ -7,8 +7,8 @@ import numpy as np
 from pytest_fairclean import Dataset
 from pytest_fairclean.cleaning.table import Table
 from pytest_fairclean.data.dataset import parsed
-from pytest_fairclean.evaluation.cache import Cache
-from pytest_fairclean.evaluation.model_data import ModelData
+from pytest_fairclean.evaluation.execution.cache import Cache
+from pytest_fairclean.evaluation.fitting.model_data import ModelData
 from pytest_fairclean.models.factory import model_of
 from pytest_fairclean.settings import Settings
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter  # noqa: F401
 import pytest_fairclean.plugin.hooks
 import pytest_fairclean.plugin.reports  # noqa: F401
 from pytest_fairclean.checks.result import Result
-from pytest_fairclean.report import records
+from pytest_fairclean.report.records import checks as records
 
 SCHEMA = json.loads(files("pytest_fairclean").joinpath("report/report.schema.json").read_text())
 

@@ -8,8 +8,8 @@ import pandas as pd
 from pytest_fairclean import Cleaning, Dataset, Impute, MissingValues, compare
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.data.generated import applicants
-from pytest_fairclean.report.record import plain
-from pytest_fairclean.report.text import headline
+from pytest_fairclean.report.records.conversion import plain
+from pytest_fairclean.report.wording.text import headline
 
 QUICK = {"folds": 3, "repeats": 1}
 FILL = Cleaning(MissingValues(), Impute())

@@ -51,7 +51,7 @@ def test_a_feature_does_not_import_the_api(feature):
 
 @pytest.mark.parametrize("module", ["evidence", "gates", "readings"])
 def test_judging_knows_nothing_of_training(module):
-    source = (PACKAGE / "checks" / f"{module}.py").read_text("utf-8")
+    source = (PACKAGE / "checks" / "judging" / f"{module}.py").read_text("utf-8")
     assert not any(f"..{layer}" in source for layer in ("models", "cleaning", "evaluation"))
 
 

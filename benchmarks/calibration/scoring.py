@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pytest_fairclean.checks.evidence import Evidence
-from pytest_fairclean.checks.gates import Gate
-from pytest_fairclean.data.groups import Attribute
-from pytest_fairclean.evaluation.repeats import Repeats, first_repeats
+from pytest_fairclean.checks.judging.evidence import Evidence
+from pytest_fairclean.checks.judging.gates import Gate
+from pytest_fairclean.data.groups.attributes import Attribute
+from pytest_fairclean.evaluation.splitting.repeats import Repeats, first_repeats
 from pytest_fairclean.stats.estimates import Outcomes
 from pytest_fairclean.stats.metrics import metrics_named
 from pytest_fairclean.stats.verdicts import Limits

@@ -14,7 +14,7 @@ from pytest_fairclean import (
     sweep,
 )
 from pytest_fairclean.data.dataset import parsed
-from pytest_fairclean.evaluation.cache import memory
+from pytest_fairclean.evaluation.execution.cache import memory
 
 from .fits import timed
 from .gates import FIVE

@@ -12,8 +12,8 @@ import pandas as pd
 
 from pytest_fairclean import Dataset, compare, standard_cleanings, sweep
 from pytest_fairclean.data.dataset import parsed
-from pytest_fairclean.evaluation.cache import memory
-from pytest_fairclean.evaluation.splits import make_splits
+from pytest_fairclean.evaluation.execution.cache import memory
+from pytest_fairclean.evaluation.splitting.splits import make_splits
 from pytest_fairclean.settings import Settings
 
 from . import script

@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from xgboost import XGBClassifier
 
-from pytest_fairclean.models import boosting, encoding, logistic, neighbours, ridge
+from pytest_fairclean.models.builtin import boosting, encoding, logistic, neighbours, ridge
 
 BRIER = "neg_brier_score"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairclean import Dataset, compare, standard_cleanings, sweep
-from pytest_fairclean.evaluation.cache import memory
+from pytest_fairclean.evaluation.execution.cache import memory
 
 from .fits import comparison, timed
 from .gates import FIVE

@@ -7,20 +7,20 @@ from typing import Any
 import pandas as pd
 
 from ..checks.call import announced, call_settings, refuse_unused
-from ..checks.comparison import BaseComparison
-from ..checks.defaults import metrics_for
-from ..checks.gates import Gate
-from ..checks.ranking import gravest_first
-from ..checks.unsaid import readings_of
+from ..checks.judging.defaults import metrics_for
+from ..checks.judging.gates import Gate
+from ..checks.judging.ranking import gravest_first
+from ..checks.systems.comparison import BaseComparison
+from ..checks.unsaid.trials import readings_of
 from ..context import current
 from ..data.dataset import Dataset, parsed
 from ..errors import UsageError, unknown
-from ..evaluation.systems import specify_pair
+from ..evaluation.systems.specs import specify_pair
 from ..evaluation.trial import Trial
 from ..explain.explanation import Explanation
 from ..explain.variants import Variants
 from ..paper.evidence import NoAssertions
-from ..report.records import ComparisonCheck
+from ..report.records.checks import ComparisonCheck
 from ..stats.metrics import Rate
 from ..stats.verdicts import Limits
 from ..stress.truth import against_truth, distances, repair_errors

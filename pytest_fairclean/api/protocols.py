@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..checks.readings import Readings
-from ..checks.unsaid import read_trials
+from ..checks.judging.readings import Readings
+from ..checks.unsaid.trials import read_trials
 from ..data.parsed import ParsedData
 from ..evaluation.evaluate import Pair
 from ..evaluation.trial import Trial

@@ -7,16 +7,16 @@ from typing import Any
 import pandas as pd
 
 from ..checks.call import announced, call_settings, refuse_unused
-from ..checks.comparison import TABLE_COLUMNS
-from ..checks.defaults import metrics_for
-from ..checks.gates import Gate
-from ..checks.judged import in_label_units
+from ..checks.judging.defaults import metrics_for
+from ..checks.judging.gates import Gate
 from ..checks.result import Result
+from ..checks.systems.comparison import TABLE_COLUMNS
+from ..checks.systems.judged import in_label_units
 from ..data.dataset import Dataset, parsed
 from ..errors import UsageError
 from ..paper.evidence import NoAssertions, not_a_gate
-from ..report import text
-from ..report.records import Check
+from ..report.records.checks import Check
+from ..report.wording import text
 from ..search.candidates import Candidate, Grid, findings_of
 from ..search.choice import Ranking, rank_candidates
 from ..search.impact import impact_of

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from ..context import current
 from ..data.parsed import ParsedData
 from ..errors import UsageError
-from ..evaluation.systems import SYSTEM_SETTINGS, SystemSpec, own_settings
+from ..evaluation.systems.specs import SYSTEM_SETTINGS, SystemSpec, own_settings
 from ..models.factory import is_frozen
 from ..settings import Settings
 

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 
 from ..context import current, using
 from ..errors import CheckFailed, UsageError
-from ..report import text
-from ..report.acceptance import with_acceptances
 from ..report.environment import commit_at, new_run
-from ..report.files import require_report_path, write_report
-from ..report.privacy import totals_only, without_small_groups
-from ..report.record import normalized
-from ..report.records import Check
-from ..report.run import Entry
-from ..report.shortening import shortened
+from ..report.formats.files import require_report_path, write_report
+from ..report.records.checks import Check
+from ..report.records.conversion import normalized
+from ..report.records.privacy import totals_only, without_small_groups
+from ..report.records.run import Entry
+from ..report.records.shortening import shortened
+from ..report.wording import text
+from ..report.wording.acceptance import with_acceptances
 
 
 class Result:
@@ -64,7 +64,7 @@ class Result:
             return f"{self!r}\n{error}"
 
     def _repr_html_(self) -> str | None:
-        from ..report.html import fragment
+        from ..report.formats.html import fragment
 
         self._is_used = True
         try:

@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, positions_in
-from ..data.columns import Column, changed_cells, columns_of, is_number, number_blocks, number_names
+from ..data.columns.tidy import (
+    Column,
+    changed_cells,
+    columns_of,
+    is_number,
+    number_blocks,
+    number_names,
+)
 from .table import Table
 from .user_code.tracing import differing_columns
 

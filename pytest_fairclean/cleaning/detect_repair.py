@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.cells import category_column
-from ..data.columns import frame_of, is_number, tidy_column
+from ..data.columns.cells import category_column
+from ..data.columns.tidy import frame_of, is_number, tidy_column
 from ..errors import CleaningError, UsageError
-from ..models.estimators import fresh_copy, name_of
+from ..models.team.estimators import fresh_copy, name_of
 from .builtin.imputers import ModelImpute, is_model_imputer
 from .builtin.labels import FlipLabels
 from .builtin.missing import MissingValues

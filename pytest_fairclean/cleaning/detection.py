@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, mask_of
-from ..data.columns import as_list, frame_of
+from ..data.columns.tidy import as_list, frame_of
 from ..errors import CleaningError, UsageError, listing
-from ..models.estimators import fresh_copy, name_of, seeded
+from ..models.team.estimators import fresh_copy, name_of, seeded
 from .builtin.schema import SchemaViolations, Violation
 from .protocols import Detector, LabelDetector
 from .table import Table, rows_of

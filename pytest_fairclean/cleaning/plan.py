@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import positions_in
 from ..errors import CleaningError, UsageError
-from ..models.estimators import is_frozen_estimator, name_of, pipeline_steps
+from ..models.team.estimators import is_frozen_estimator, name_of, pipeline_steps
 from .builtin.imputer_step import ImputerStep
 from .builtin.imputers import is_model_imputer
 from .builtin.repairs import DropRows

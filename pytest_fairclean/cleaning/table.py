@@ -12,12 +12,12 @@ import pandas as pd
 from scipy import sparse
 
 from ..arrays import Array, mask_of
-from ..data.cells import factorize
-from ..data.columns import columns_of, frame_of, stack
+from ..data.columns.cells import factorize
+from ..data.columns.tidy import columns_of, frame_of, stack
+from ..data.columns.write_back import write_back
+from ..data.groups.values import fold
 from ..data.parsed import ParsedData
-from ..data.roles import column_named
-from ..data.values import fold
-from ..data.write_back import write_back
+from ..data.roles.stated import column_named
 from ..errors import listing, unknown
 from ..settings import Settings
 from .column_names import summarised

@@ -13,26 +13,21 @@ import pandas as pd
 from ..arrays import Array, mask_of
 from ..errors import DataError, UsageError, listing
 from ..settings import require_whole
-from .cells import factorize
-from .columns import as_list, frame_of, is_number
-from .conventions import Conventions
-from .features import candidates, hide_by_default
-from .groups import attribute_of, crossed
-from .holdout import (
-    holdout_column,
-    require_apart,
-    require_both_parts,
-    with_holdout,
-)
-from .identity import is_named_like_an_id, require_exact, require_unique
-from .labels import read_label
-from .misreads import refuse_repeated_header, refuse_totals
+from .columns.cells import factorize
+from .columns.conventions import Conventions
+from .columns.tidy import as_list, frame_of, is_number
+from .groups.attributes import attribute_of, crossed
+from .groups.values import fold
 from .parsed import ParsedData
-from .people import refuse_repeated_people
-from .reading import is_path, library_of, read_source, takes_text_options
-from .roles import Roles, column_named
+from .roles.features import candidates, hide_by_default
+from .roles.holdout import holdout_column, require_apart, require_both_parts, with_holdout
+from .roles.identity import is_named_like_an_id, require_exact, require_unique
+from .roles.labels import read_label
+from .roles.people import refuse_repeated_people
+from .roles.stated import Roles, column_named
+from .sources.misreads import refuse_repeated_header, refuse_totals
+from .sources.reading import is_path, library_of, read_source, takes_text_options
 from .truth import Truth, matched
-from .values import fold
 
 _PART_OPTIONS = {"usecols", "columns", "nrows", "filters"}
 

@@ -10,16 +10,16 @@ import pandas as pd
 
 from ..arrays import Array, digest
 from ..errors import listing
-from .columns import frame_of, is_number, unreadable
-from .conventions import Conventions
+from .columns.conventions import Conventions
+from .columns.specs import ColumnSpec
+from .columns.tidy import frame_of, is_number, unreadable
 from .description import describe
-from .groups import Attribute
-from .identity import first_equal_rows, is_saved_index
-from .people import copies_beyond_chance, first_rows_of_entities
-from .roles import require_columns
-from .specs import ColumnSpec
+from .groups.attributes import Attribute
+from .groups.values import Values
+from .roles.identity import first_equal_rows, is_saved_index
+from .roles.people import copies_beyond_chance, first_rows_of_entities
+from .roles.stated import require_columns
 from .truth import Truth
-from .values import Values
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -11,8 +11,8 @@ import pandas as pd
 
 from ..arrays import Array
 from ..errors import DataError, listing
-from .columns import changed_cells, frame_of, is_number
-from .identity import match_ids, require_unique
+from .columns.tidy import changed_cells, frame_of, is_number
+from .roles.identity import match_ids, require_unique
 
 if TYPE_CHECKING:
     from .parsed import ParsedData

@@ -9,13 +9,13 @@ from ..data.parsed import ParsedData
 from ..errors import UsageError
 from ..models.factory import model_or_default, second_opinion_model
 from .experiment import Experiment
-from .repeats import Repeats, first_repeats, has_fixed_splits
-from .setup import SideBuilder, cache_of, require_labels, require_named_columns
-from .side import Side
-from .splits import Splits, make_splits, sampled_rows, untrained_split
-from .systems import System, SystemSpec
+from .splitting.repeats import Repeats, first_repeats, has_fixed_splits
+from .splitting.splits import Splits, make_splits, sampled_rows, untrained_split
+from .splitting.unlabelled import also_testing, unlabelled_rows
+from .systems.setup import SideBuilder, cache_of, require_labels, require_named_columns
+from .systems.side import Side
+from .systems.specs import System, SystemSpec
 from .trial import Run, Trial, union
-from .unlabelled import also_testing, unlabelled_rows
 
 Pair = tuple[SystemSpec, SystemSpec]
 """A baseline and the system that is judged against it. All baselines have one cleaning."""

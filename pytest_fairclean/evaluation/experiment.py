@@ -10,12 +10,12 @@ from ..cleaning.plan import Plan, run_steps
 from ..cleaning.table import Table
 from ..errors import hint_on_error
 from ..models.model import Scored
-from .cache import Cache
-from .parallel import run_all
-from .preparation import Prepared, on_split
-from .recognition import key_within_run, unkeyed_baselines
-from .side import Side, SplitResult, score
-from .splits import Split, Splits
+from .execution.cache import Cache
+from .execution.parallel import run_all
+from .execution.recognition import key_within_run, unkeyed_baselines
+from .fitting.preparation import Prepared, on_split
+from .splitting.splits import Split, Splits
+from .systems.side import Side, SplitResult, score
 from .trial import Run
 
 _BASELINE_HINT = "This was the baseline side. If the model needs cleaned data, pass baseline=."

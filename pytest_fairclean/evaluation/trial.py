@@ -7,9 +7,9 @@ from typing import TypeVar
 from ..cleaning.changes import Changes
 from ..data.parsed import ParsedData
 from ..settings import Settings
-from .output import Output
-from .side import Side, SplitResult
-from .splits import Splits
+from .splitting.splits import Splits
+from .systems.output import Output
+from .systems.side import Side, SplitResult
 
 T = TypeVar("T")
 

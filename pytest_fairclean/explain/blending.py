@@ -10,7 +10,7 @@ import pandas as pd
 from ..arrays import Array, positions_in
 from ..cleaning.changes import Changes
 from ..cleaning.table import LazyFrame, Table
-from ..data.columns import frame_of, stack
+from ..data.columns.tidy import frame_of, stack
 from ..evaluation.trial import union
 
 

@@ -9,17 +9,15 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..checks.evidence import Evidence
-from ..checks.gates import Gate
-from ..checks.judged import in_label_units
-from ..checks.switches import describe_switches, switches
-from ..checks.unsaid import evidence_of
+from ..checks.describing.switches import describe_switches, switches
+from ..checks.judging.evidence import Evidence
+from ..checks.judging.gates import Gate
+from ..checks.systems.judged import in_label_units
+from ..checks.unsaid.trials import evidence_of
 from ..cleaning.column_names import summarised
 from ..errors import UsageError
 from ..evaluation.trial import Trial
-from ..report import explanation as wording
-from ..report.record import FAILING
-from ..report.records import (
+from ..report.records.checks import (
     ExplainedFinding,
     ExplanationSummary,
     Finding,
@@ -29,6 +27,8 @@ from ..report.records import (
     Stage,
     UndoneColumn,
 )
+from ..report.records.conversion import FAILING
+from ..report.wording import explanation as wording
 from ..stats.metrics import Rate
 from ..stats.verdicts import WORSE
 from .valuation import decision_costs, value_rows

@@ -8,16 +8,16 @@ from scipy.special import expit
 from ..arrays import Array, mask_of
 from ..cleaning.changes import changes_of
 from ..cleaning.plan import Plan
-from ..data.groups import Attribute
-from ..evaluation.cut_off import CutOff
-from ..evaluation.model_data import ModelData
-from ..evaluation.output import Output
-from ..evaluation.parallel import run_all
-from ..evaluation.preparation import Prepared, cleaned_by
-from ..evaluation.splits import Split
+from ..data.groups.attributes import Attribute
+from ..evaluation.execution.parallel import run_all
+from ..evaluation.fitting.model_data import ModelData
+from ..evaluation.fitting.preparation import Prepared, cleaned_by
+from ..evaluation.splitting.splits import Split
+from ..evaluation.systems.cut_off import CutOff
+from ..evaluation.systems.output import Output
 from ..evaluation.trial import Trial
-from ..models import logistic
-from ..models.influence import (
+from ..models.builtin import logistic
+from ..models.builtin.influence import (
     Influence,
     are_graded,
     cut_of,
@@ -26,7 +26,7 @@ from ..models.influence import (
     under_quota,
 )
 from ..models.model import Scored
-from ..report.records import Finding
+from ..report.records.checks import Finding
 from ..settings import Settings
 from ..stats.estimates import Outcomes, confusions
 from ..stats.metrics import Rate

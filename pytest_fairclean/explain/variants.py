@@ -12,8 +12,8 @@ from ..cleaning.plan import Plan
 from ..cleaning.table import Table
 from ..errors import listing
 from ..evaluation.evaluate import rerun
-from ..evaluation.preparation import cleaned_by
-from ..evaluation.splits import UNUSED, Split
+from ..evaluation.fitting.preparation import cleaned_by
+from ..evaluation.splitting.splits import UNUSED, Split
 from ..evaluation.trial import Trial
 from .blending import Differences, joined, overlaid
 

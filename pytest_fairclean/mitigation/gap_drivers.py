@@ -6,15 +6,15 @@ from typing import ClassVar
 import numpy as np
 
 from ..arrays import Array, mask_of
-from ..checks.groups import finer_attributes, judged_groups
+from ..checks.judging.groups import finer_attributes, judged_groups
 from ..cleaning.detection import ModelDetector
 from ..cleaning.table import Table
-from ..data.groups import Attribute
+from ..data.groups.attributes import Attribute
 from ..errors import UsageError, unknown
-from ..models import logistic
+from ..models.builtin import logistic
+from ..models.builtin.influence import Influence, are_graded, margins_of
 from ..models.factory import is_frozen
-from ..models.influence import Influence, are_graded, margins_of
-from ..report.words import some, spaced
+from ..report.wording.words import some, spaced
 from ..settings import require_share
 from ..stats.estimates import Outcomes
 from ..stats.metrics import Rate, fairness_metric_named

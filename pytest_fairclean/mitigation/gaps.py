@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..arrays import Array
-from ..data.groups import Attribute, pairs
+from ..data.groups.attributes import Attribute, pairs
 from ..stats.estimates import Outcomes, estimate_rates
 from ..stats.metrics import Rate
 

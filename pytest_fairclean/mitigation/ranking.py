@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 from ..arrays import Array
-from ..models.encoding import Encoded
-from ..models.influence import Influence, calibrated, cut_of, soft_decisions, under_quota
+from ..models.builtin.encoding import Encoded
+from ..models.builtin.influence import Influence, calibrated, cut_of, soft_decisions, under_quota
 from ..models.problem import Problem
 from .gaps import LEAST_LIFT, Gaps, Standing
 

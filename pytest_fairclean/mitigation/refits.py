@@ -7,10 +7,10 @@ from scipy.special import expit
 
 from ..arrays import Array
 from ..cleaning.table import Table
-from ..evaluation.cut_off import CutOff
-from ..evaluation.model_data import ModelData
-from ..evaluation.setup import cache_of
-from ..models import logistic
+from ..evaluation.fitting.model_data import ModelData
+from ..evaluation.systems.cut_off import CutOff
+from ..evaluation.systems.setup import cache_of
+from ..models.builtin import logistic
 from ..models.factory import model_of
 from ..models.model import Scored
 from ..models.problem import INNER_FOLDS

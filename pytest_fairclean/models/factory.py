@@ -6,13 +6,13 @@ from typing import Any
 from ..data.parsed import ParsedData
 from ..errors import UsageError, listing
 from ..settings import MODELS, Settings, require_share
-from . import boosting, logistic, neighbours, ridge, trees
-from .built_in import BuiltInModel
-from .estimators import is_fitted, model_name
-from .frozen import FrozenModel, is_marked_frozen
-from .functions import FunctionModel
+from .builtin import boosting, logistic, neighbours, ridge, trees
+from .builtin.base import BuiltInModel
 from .model import Model, environment
-from .own import OwnModel
+from .team.estimators import is_fitted, model_name
+from .team.frozen import FrozenModel, is_marked_frozen
+from .team.functions import FunctionModel
+from .team.own import OwnModel
 
 
 def model_of(settings: Settings, data: ParsedData, n_rows: int) -> Model:

@@ -78,6 +78,6 @@ class TeamModel(ABC):
 def environment() -> str:
     """Identify this folder's code and the libraries that it computes with, for cache keys."""
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.glob("*.py")):
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(path.read_bytes())
     return " ".join([digest.hexdigest(), *map(metadata.version, ["numpy", "scipy"])])

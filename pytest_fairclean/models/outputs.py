@@ -9,8 +9,8 @@ import pandas as pd
 from pandas.api import types
 
 from ..arrays import Array
+from ..data.groups.values import fold
 from ..data.parsed import ParsedData
-from ..data.values import fold
 from ..errors import UsageError, listing
 from .model import Scored, amounts
 from .problem import Training

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..checks.evidence import Evidence, Pending
-from ..data.groups import Attribute
+from ..checks.judging.evidence import Evidence, Pending
+from ..data.groups.attributes import Attribute
 from ..errors import UsageError
 from ..stats.estimates import Estimates
 from ..stats.metrics import Measure, Metric, Rate

@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 
 from ..arrays import Array
-from ..checks.readings import Readings
-from ..checks.unsaid import evidence_of
+from ..checks.judging.readings import Readings
+from ..checks.unsaid.trials import evidence_of
 from ..cleaning.builtin.missing import MissingValues
 from ..cleaning.builtin.repairs import Impute
 from ..cleaning.detect_repair import Cleaning
@@ -19,8 +19,8 @@ from ..data.parsed import ParsedData
 from ..errors import DataError, UsageError
 from ..evaluation.evaluate import Pair
 from ..evaluation.experiment import Experiment, SplitResults
-from ..evaluation.setup import SideBuilder, cache_of, require_labels
-from ..evaluation.splits import Split, Splits, require_both_outcomes, roles_of, sample
+from ..evaluation.splitting.splits import Split, Splits, require_both_outcomes, roles_of, sample
+from ..evaluation.systems.setup import SideBuilder, cache_of, require_labels
 from ..evaluation.trial import Trial, union
 from ..models.factory import is_frozen
 from ..models.problem import INNER_FOLDS

@@ -9,10 +9,10 @@ from typing import Any
 
 import pytest
 
-from ..report.record import Record, check_from_plain
-from ..report.records import AcceptedRisk
-from ..report.run import Entry, Run, UnusedRisk
-from ..report.words import counted
+from ..report.records.checks import AcceptedRisk
+from ..report.records.conversion import Record, check_from_plain
+from ..report.records.run import Entry, Run, UnusedRisk
+from ..report.wording.words import counted
 
 _UNEXPLAINED = "The test failed outside its own checks. pytest's output says why."
 

@@ -10,8 +10,8 @@ from typing import Any
 import pytest
 
 from ..errors import CheckFailed, UsageError, unknown
-from ..report.acceptance import AUDIT_METRIC, described, has_expired
-from ..report.records import AcceptedRisk
+from ..report.records.checks import AcceptedRisk
+from ..report.wording.acceptance import AUDIT_METRIC, described, has_expired
 from ..settings import Settings, require_share
 from . import MARKERS
 
@@ -117,7 +117,7 @@ def enforce(item: pytest.Item, results: Sequence[Any]) -> None:
     """Apply `must_not_worsen` to the comparisons that the test made or was given."""
     if not (markers := list(item.iter_markers("must_not_worsen"))):
         return
-    from ..checks.comparison import BaseComparison
+    from ..checks.systems.comparison import BaseComparison
 
     candidates = [*results, *getattr(item, "funcargs", {}).values()]
     comparisons = {id(each): each for each in candidates if isinstance(each, BaseComparison)}

@@ -11,11 +11,11 @@ from weakref import WeakKeyDictionary
 import pytest
 
 from ..errors import CheckFailed, FaircleanError
-from ..report.privacy import totals_only
-from ..report.record import Record, findings_of, plain
-from ..report.records import AcceptedRisk, Check
-from ..report.run import UnusedRisk
-from ..report.text import headline
+from ..report.records.checks import AcceptedRisk, Check
+from ..report.records.conversion import Record, findings_of, plain
+from ..report.records.privacy import totals_only
+from ..report.records.run import UnusedRisk
+from ..report.wording.text import headline
 from . import asks_for_us
 from .markers import IncompleteGate
 

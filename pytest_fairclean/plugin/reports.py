@@ -11,8 +11,8 @@ import pytest
 
 from ..errors import UsageError
 from ..report.environment import commit_at, new_run
-from ..report.files import require_report_path, write_report
-from ..report.run import Run
+from ..report.formats.files import require_report_path, write_report
+from ..report.records.run import Run
 from . import terminal
 from .collector import Collector
 
@@ -73,7 +73,7 @@ class Reports:
 
 def _append(path: Path, run: Run) -> str | None:
     """Add the run to the step summary, and return what went wrong, if anything."""
-    from ..report import markdown
+    from ..report.formats import markdown
 
     try:
         with path.open("ab") as file:

@@ -8,8 +8,8 @@ from typing import Any
 
 import pytest
 
-from ..report.run import Run, cautions
-from ..report.words import printable
+from ..report.records.run import Run, cautions
+from ..report.wording.words import printable
 
 _COLOURS = {"passed": "green", "failed": "red", "error": "red"}
 

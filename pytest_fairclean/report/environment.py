@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 
-from .run import Commit, Run
+from .records.run import Commit, Run
 
 _LIBRARIES = [
     *("pytest-fairclean", "pytest", "numpy", "pandas", "scipy", "scikit-learn"),

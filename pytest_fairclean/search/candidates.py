@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..checks.gates import Gate
-from ..checks.readings import Readings
+from ..checks.judging.gates import Gate
+from ..checks.judging.readings import Readings
 from ..errors import UsageError
 from ..evaluation.evaluate import Pair
-from ..evaluation.systems import Predictions, own_settings, specify, specify_pair
+from ..evaluation.systems.specs import Predictions, own_settings, specify, specify_pair
 from ..evaluation.trial import Trial
 from ..models.factory import model_or_default
-from ..report.records import Finding
+from ..report.records.checks import Finding
 from ..settings import Settings
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..checks.description import (
+from ..checks.describing.description import (
     describe_accuracy,
     describe_data,
     describe_error,
@@ -15,16 +15,16 @@ from ..checks.description import (
     describe_settings,
     describe_systems,
 )
-from ..checks.gates import GapLimitGate, Gate
-from ..checks.judged import as_table
-from ..checks.ranking import gravest_first
-from ..checks.readings import Readings
+from ..checks.judging.gates import GapLimitGate, Gate
+from ..checks.judging.ranking import gravest_first
+from ..checks.judging.readings import Readings
+from ..checks.systems.judged import as_table
 from ..errors import UsageError, unknown
-from ..report import text
-from ..report.record import FAILING
-from ..report.records import Accuracies, CandidateSummary, Finding, SweepCheck
-from ..report.units import Units
-from ..report.words import difference
+from ..report.records.checks import Accuracies, CandidateSummary, Finding, SweepCheck
+from ..report.records.conversion import FAILING
+from ..report.wording import text
+from ..report.wording.units import Units
+from ..report.wording.words import difference
 from ..stats.verdicts import INCONCLUSIVE, WORSE, Limits
 from .candidates import Candidate, findings_of
 

@@ -12,12 +12,12 @@ from ..cleaning.changes import changes_of
 from ..cleaning.plan import steps_of
 from ..cleaning.table import LazyFrame, Table
 from ..cleaning.user_code.functions import FunctionStep
-from ..data.identity import first_equal_rows
 from ..data.parsed import ParsedData
+from ..data.roles.identity import first_equal_rows
 from ..errors import CleaningError
-from ..evaluation.cut_off import CutOff
-from ..evaluation.model_data import ModelData
-from ..evaluation.preparation import can_score_raw_rows
+from ..evaluation.fitting.model_data import ModelData
+from ..evaluation.fitting.preparation import can_score_raw_rows
+from ..evaluation.systems.cut_off import CutOff
 from ..models.factory import model_of
 from ..models.model import Scored
 from ..settings import Settings

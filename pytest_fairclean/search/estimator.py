@@ -11,18 +11,18 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Array
-from ..checks.description import describe_accuracy
-from ..checks.gates import Gate
-from ..checks.unsaid import read_trials
-from ..data.columns import as_list
+from ..checks.describing.description import describe_accuracy
+from ..checks.judging.gates import Gate
+from ..checks.unsaid.trials import read_trials
+from ..data.columns.tidy import as_list
 from ..data.dataset import Dataset, parsed
 from ..data.parsed import ParsedData
-from ..data.reading import as_frame, read_source
+from ..data.sources.reading import as_frame, read_source
 from ..errors import CheckFailed, DataError, UsageError
-from ..evaluation.systems import Predictions, System
+from ..evaluation.systems.specs import Predictions, System
 from ..models.factory import model_of
 from ..models.model import Scored
-from ..report import text
+from ..report.wording import text
 from ..settings import Settings
 from ..stats.metrics import metrics_named
 from ..stats.verdicts import Limits

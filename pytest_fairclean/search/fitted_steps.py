@@ -12,9 +12,9 @@ from ..cleaning.table import Step, Table
 from ..cleaning.user_code.column_mapping import holding, tidy_cells
 from ..cleaning.user_code.functions import FunctionStep
 from ..cleaning.user_code.transformers import TransformerStep
-from ..data.columns import changed_cells, is_number
-from ..data.numbers import split_number
-from ..data.specs import ColumnSpec
+from ..data.columns.numbers import split_number
+from ..data.columns.specs import ColumnSpec
+from ..data.columns.tidy import changed_cells, is_number
 from ..errors import CleaningError, DataError
 
 FittedStep: TypeAlias = Callable[[Table], Table]

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..data.cells import factorize
-from ..data.columns import frame_of, is_number
-from ..data.conventions import Conventions
-from ..data.groups import Attribute
+from ..data.columns.cells import factorize
+from ..data.columns.conventions import Conventions
+from ..data.columns.tidy import frame_of, is_number
+from ..data.groups.attributes import Attribute
+from ..data.groups.values import Values, fold
 from ..data.parsed import ParsedData
-from ..data.values import Values, fold
 from ..errors import DataError, listing
 
 

@@ -16,8 +16,8 @@ from ..cleaning.user_code.tracing import differing_columns
 from ..cleaning.user_code.transformers import TransformerStep
 from ..data.parsed import ParsedData
 from ..errors import CleaningError
-from ..evaluation.preparation import on_split
-from ..evaluation.splits import Split, roles_of
+from ..evaluation.fitting.preparation import on_split
+from ..evaluation.splitting.splits import Split, roles_of
 from ..settings import Settings
 from .fitted_steps import FittedStep, Recorder
 from .new_rows import Intake, parse_new_rows

@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from ..arrays import Array
 from ..data.building import parse
-from ..data.cells import factorize
+from ..data.columns.cells import factorize
 from ..data.parsed import ParsedData
 from ..errors import DataError
 

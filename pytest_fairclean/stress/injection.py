@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, mask_of
-from ..data.columns import as_list, frame_of, is_number
+from ..data.columns.tidy import as_list, frame_of, is_number
+from ..data.columns.write_back import write_back
 from ..data.dataset import Dataset, as_dataset, parsed
+from ..data.groups.values import values_of
 from ..data.parsed import ParsedData
-from ..data.roles import column_named
+from ..data.roles.stated import column_named
 from ..data.truth import Truth
-from ..data.values import values_of
-from ..data.write_back import write_back
 from ..errors import DataError, UsageError, listing, unknown
 from ..settings import require_whole
 

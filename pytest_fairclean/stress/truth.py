@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, positions_in
-from ..checks.evidence import Evidence
-from ..checks.gates import Gate
-from ..checks.unsaid import evidence_of
+from ..checks.judging.evidence import Evidence
+from ..checks.judging.gates import Gate
+from ..checks.unsaid.trials import evidence_of
 from ..cleaning.plan import Plan
 from ..cleaning.table import LazyFrame, Table
-from ..data.columns import changed_cells, is_number
+from ..data.columns.tidy import changed_cells, is_number
 from ..data.parsed import ParsedData
 from ..data.truth import Truth
 from ..errors import UsageError
 from ..evaluation.evaluate import rerun
-from ..evaluation.preparation import cleaned_by
+from ..evaluation.fitting.preparation import cleaned_by
 from ..evaluation.trial import Trial
 from ..stats.metrics import Metric
 from ..stats.verdicts import Limits

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ...data.columns import frame_of, is_number
-from ...data.write_back import write_back
-from ...models.estimators import fresh_copy
+from ...data.columns.tidy import frame_of, is_number
+from ...data.columns.write_back import write_back
+from ...models.team.estimators import fresh_copy
 from ..table import Table
 from ..user_code.transformers import Output, TransformerStep
 from .imputers import ModelImpute, noting_non_convergence, require_few_distances

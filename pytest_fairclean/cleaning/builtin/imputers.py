@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
-from ...data.cells import category_column
-from ...data.columns import is_number
+from ...data.columns.cells import category_column
+from ...data.columns.tidy import is_number
 from ...errors import DataError, UsageError
-from ...models.estimators import fresh_copy, name_of
+from ...models.team.estimators import fresh_copy, name_of
 from .repairs import flagged_columns
 
 MAX_KNN_DISTANCES = 100_000_000

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ...arrays import Array
 from ...errors import DataError
-from ...models import logistic
-from ...models.encoding import Encoder
+from ...models.builtin import logistic
+from ...models.builtin.encoding import Encoder
 from ...models.problem import INNER_FOLDS, Problem
 
 # cleanlab keeps its working data in module globals.

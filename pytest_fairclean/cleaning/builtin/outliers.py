@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
-from ...data.columns import as_list, columns_of, frame_of, number_names
+from ...data.columns.tidy import as_list, columns_of, frame_of, number_names
 from ...errors import DataError, UsageError, listing
 from ...settings import require_share
 

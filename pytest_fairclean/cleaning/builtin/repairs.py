@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...data.cells import category_column
-from ...data.columns import Column, columns_of, frame_of, is_number
-from ...data.groups import MAX_GROUPS
+from ...data.columns.cells import category_column
+from ...data.columns.tidy import Column, columns_of, frame_of, is_number
+from ...data.groups.attributes import MAX_GROUPS
 from ...errors import CleaningError, DataError, UsageError, listing, unknown
 
 DUMMY = "(missing)"

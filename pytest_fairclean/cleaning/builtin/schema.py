@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...data.reading import is_path
+from ...data.sources.reading import is_path
 from ...errors import DataError, UsageError
 from .schema_frames import PandasFrame, PolarsFrame, SchemaFrame
 from .schema_rules import Violation as Violation

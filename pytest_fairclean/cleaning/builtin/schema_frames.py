@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array, mask_of
-from ...data.polars_tables import restored, to_polars
+from ...data.sources.polars_tables import restored, to_polars
 
 _NO_ROWS = np.empty(0, dtype=int)
 _FIRST_MARK = -(2**52)

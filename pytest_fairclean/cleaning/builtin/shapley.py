@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...arrays import Array
 from ...errors import DataError
-from ...models.encoding import Encoder
-from ...models.neighbours import Points
+from ...models.builtin.encoding import Encoder
+from ...models.builtin.neighbours import Points
 from ...settings import require_whole
 
 NEIGHBOURS = 10

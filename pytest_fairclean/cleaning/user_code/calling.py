@@ -12,7 +12,7 @@ import pandas as pd
 
 from ...arrays import Array
 from ...errors import CleaningError, hint_on_error
-from ...models.estimators import name_of, seeded
+from ...models.team.estimators import name_of, seeded
 from ..table import Table
 from .input_files import InputFiles
 from .returned import Expected, parts_of

@@ -8,11 +8,11 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ...data.cells import as_text
-from ...data.columns import changed_cells, frame_of, is_number, tidy_column
-from ...data.identity import is_identifier, is_named_like_an_id
-from ...data.reading import repeated_names
-from ...data.specs import ColumnSpec
+from ...data.columns.cells import as_text
+from ...data.columns.specs import ColumnSpec
+from ...data.columns.tidy import changed_cells, frame_of, is_number, tidy_column
+from ...data.roles.identity import is_identifier, is_named_like_an_id
+from ...data.sources.reading import repeated_names
 from ...errors import CleaningError
 from ..table import LazyFrame, Table
 from .recodings import Recodings, origins_by_name

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array, positions_in
-from ...data.identity import first_equal_rows, match_ids, require_unique
-from ...data.reading import is_path, read_source, repeated_names
+from ...data.roles.identity import first_equal_rows, match_ids, require_unique
+from ...data.sources.reading import is_path, read_source, repeated_names
 from ...errors import CleaningError, listing, unknown
-from ...models.estimators import name_of
+from ...models.team.estimators import name_of
 from ..table import Table
 from .calling import FunctionCaller, NoRows
 from .column_mapping import Probe, adopt_result

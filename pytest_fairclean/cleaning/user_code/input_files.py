@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data.cells import factorize
-from ...data.reading import EXCEL_SUFFIXES, PARQUET_SUFFIXES
+from ...data.columns.cells import factorize
+from ...data.sources.reading import EXCEL_SUFFIXES, PARQUET_SUFFIXES
 from .signatures import names_in, wants_path_object
 from .tracing import has_marked_index
 

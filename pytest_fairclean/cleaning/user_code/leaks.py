@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array, positions_in
-from ...data.cells import factorize
-from ...data.columns import changed_cells, is_number
-from ...data.identity import cell_hashes, first_equal_rows
+from ...data.columns.cells import factorize
+from ...data.columns.tidy import changed_cells, is_number
+from ...data.roles.identity import cell_hashes, first_equal_rows
 from ...errors import CleaningError
 from ..table import Table
 from .tracing import Traced, differing_columns, same_rows

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
-from ...data.cells import as_text, factorize
+from ...data.columns.cells import as_text, factorize
 from ..table import Table
 
 

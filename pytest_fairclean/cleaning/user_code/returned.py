@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...data.reading import as_frame
+from ...data.sources.reading import as_frame
 from ...errors import CleaningError
 from .tracing import same_cells
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import pandas as pd
 
-from ...data.polars_tables import to_polars
+from ...data.sources.polars_tables import to_polars
 from ...errors import FaircleanError, UsageError
-from ...models.estimators import name_of
+from ...models.team.estimators import name_of
 
 Arguments: TypeAlias = Literal["table", "X, y", "train, test", "X_train, X_test"]
 Form: TypeAlias = str

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
-from ...data.columns import is_number
+from ...data.columns.tidy import is_number
 from ...errors import CleaningError
 from ..table import Table
 

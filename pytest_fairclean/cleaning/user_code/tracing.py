@@ -14,7 +14,13 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
-from ...data.identity import cell_hashes, first_equal_rows, match_ids, match_in_order, occurrences
+from ...data.roles.identity import (
+    cell_hashes,
+    first_equal_rows,
+    match_ids,
+    match_in_order,
+    occurrences,
+)
 
 
 class Function(Protocol):

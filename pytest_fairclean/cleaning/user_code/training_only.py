@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
-from ...data.cells import factorize
-from ...data.columns import frame_of, is_number
-from ...data.identity import first_equal_rows, match_in_order
+from ...data.columns.cells import factorize
+from ...data.columns.tidy import frame_of, is_number
+from ...data.roles.identity import first_equal_rows, match_in_order
 from ...errors import CleaningError, UsageError, listing
-from ...models.estimators import fresh_copy, name_of, pipeline_steps
+from ...models.team.estimators import fresh_copy, name_of, pipeline_steps
 from ..table import LazyFrame, Table
 from .calling import FunctionCaller
 from .leaks import fills_labels, unrepeatable, way_to_change_amounts

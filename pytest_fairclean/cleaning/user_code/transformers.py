@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import sparse
 
 from ...arrays import Array
-from ...data.columns import is_number
-from ...data.reading import as_frame
+from ...data.columns.tidy import is_number
+from ...data.sources.reading import as_frame
 from ...errors import CleaningError, UsageError, hint_on_error
-from ...models.estimators import fresh_copy, name_of, seeded
+from ...models.team.estimators import fresh_copy, name_of, seeded
 from ..table import Table
 from .column_mapping import adopt_output
 from .leaks import unrepeatable

@@ -1,0 +1,1 @@
+"""The results of auditing rows, with no model."""

@@ -1,0 +1,318 @@
+"""Auditing whose rows a detector flags, or a cleaning changes. No model is trained."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Array
+from ...cleaning.builtin.schema import SchemaViolations, is_schema
+from ...cleaning.plan import depends_on_model
+from ...data.dataset import Dataset, parsed
+from ...data.groups.attributes import Attribute
+from ...errors import UsageError, listing
+from ...evaluation.flags.flagging import Flagged, flag, flag_like_earlier
+from ...evaluation.systems.specs import SYSTEM_SETTINGS
+from ...report.records.audits import AuditCheck, AuditFinding, AuditGroup, FlaggedColumn
+from ...report.records.checks import Check
+from ...report.records.conversion import FAILING
+from ...settings import Settings, require_share
+from ...stats.verdicts import INCONCLUSIVE, Limits
+from ..call import announced, call_settings, refuse
+from ..describing.description import describe_data
+from ..describing.provenance import describe_system
+from ..judging.groups import FINER_GROUPS, finer_attributes, is_finer, people_in, set_aside_notes
+from ..judging.ranking import gravest_first
+from ..result import Result
+from .disparities import DISPARATE, Counts, FlagSets, Grouping, disparities, in_groups_of
+from .flag_quality import FlagQuality
+from .violations import describe_violations
+
+_COLUMNS = [
+    *("attribute", "group", "reference", "rate", "reference_rate"),
+    *("low", "high", "p_value", "verdict"),
+]
+_SETTINGS = ("seed", "alpha", "max_rows", "min_group_size")
+_MARGIN = 0.02
+_SATURATED = 0.95
+"""Above this share in both groups, one column's flags hide any disparity in the others."""
+_OPINION_SHARE = 0.2
+"""The part of `alpha` for finer groups, as an audit sets no least size of a disparity."""
+
+
+def audit(
+    data: Dataset, detector: Any, *, baseline: Dataset | None = None, **settings: Any
+) -> "Audit":
+    """Count, by group, the rows that a detector flags or that a cleaning changes or drops.
+
+    Args:
+        data: All its rows are audited, with a label or without.
+        detector: A detector, such as `MissingValues()`, a pandera schema, or any cleaning.
+        baseline: An earlier batch. The detector learns from it, and `assert_no_disparity` then
+            judges whether the disparity grew.
+        settings: `seed`, `alpha`, `max_rows` and `min_group_size`. For `GapDrivers`, also the
+            model and its cut-off.
+
+    Example:
+        audit(loans, MissingValues()).assert_no_disparity(tolerance=0.02)
+    """
+    # A max_rows that was set to speed up fits must not let errors in the other rows pass.
+    chosen = call_settings({"max_rows": None, **settings})
+    unused = [name for name in settings if name not in (*_SETTINGS, "n_jobs", "cache_dir")]
+    if depends_on_model(detector):
+        unused = [name for name in unused if name not in SYSTEM_SETTINGS]
+    refuse(settings, unused, "an audit trains no model")
+    if is_schema(detector):
+        detector = SchemaViolations(detector)
+    new = parsed(data)
+    if baseline is None:
+        return announced(Audit(flag(new, detector, chosen), None, chosen))
+    old = parsed(baseline, "baseline=")
+    if [each.name for each in old.attributes] != [each.name for each in new.attributes]:
+        raise UsageError("Give baseline= the same sensitive= and intersect= as the data.")
+    earlier, flagged = flag_like_earlier(new, old, detector, chosen)
+    return announced(Audit(flagged, earlier, chosen))
+
+
+class Audit(Result):
+    """The flagged rows, and how they fall on the groups, as `audit` returns them."""
+
+    def __init__(self, flagged: Flagged, earlier: Flagged | None, settings: Settings) -> None:
+        self._data = flagged.data
+        self._flagged = flagged
+        self._earlier = earlier
+        self._settings = settings
+        self._rows = flagged.rows()
+        self._quality = FlagQuality(flagged)
+        self._groupings = [Grouping(flagged, each, settings) for each in self._data.attributes]
+
+    def __repr__(self) -> str:
+        return f"<Audit: {self._flagged.name}, {self._rows.sum():,} rows {self._flagged.verb}>"
+
+    @property
+    def flags(self) -> pd.DataFrame:
+        """The flagged rows of the source, as they are there and under its index."""
+        return self._data.raw[self._rows].copy()
+
+    def table(
+        self, by_column: bool = False, *, tolerance: float = 0, rule_out: float | None = None
+    ) -> pd.DataFrame:
+        """List each attribute and pair of groups, as `assert_no_disparity` judges them.
+
+        The figures are of whole rows. Where only one `column` is disparate, it is named. A second
+        `opinion` that finds a disparity adds a row. The interval is of rate - reference_rate, or
+        with an earlier batch of how much its size grew.
+
+        Args:
+            by_column: List every column by itself, in place of whole rows.
+            tolerance: As for `assert_no_disparity`.
+            rule_out: As for `assert_no_disparity`.
+        """
+        limits = Limits.of(tolerance, rule_out, _MARGIN)
+        if by_column:
+            findings = self._judge(self._groupings, _by_column, limits)
+            names = ["column", *_COLUMNS]
+        else:
+            findings = _one_per_pair(self._findings(limits))
+            names = [*_COLUMNS, "column", "opinion"]
+        if self._earlier is not None:
+            names.append("earlier_difference")
+        rows = [vars(each) | self._further_rates(each, by_column) for each in findings]
+        names += [prefix + kind for kind in self._quality.names for prefix in ("", "reference_")]
+        return pd.DataFrame(rows, columns=names)
+
+    def assert_no_disparity(self, tolerance: float = 0, rule_out: float | None = None) -> None:
+        """Fail if the groups' flagged shares differ, in whole rows or in any one column.
+
+        Args:
+            tolerance: A difference that is acceptable, as a share: 0.02 is 2 points.
+            rule_out: A difference that must be ruled out. By default, `tolerance` + 0.02.
+        """
+        __tracebackhide__ = True
+        limits = Limits.of(tolerance, rule_out, _MARGIN)
+        findings = gravest_first(self._findings(limits), lambda each: each.size)
+        findings.sort(key=lambda each: not _is_disparate_in_rows(each))
+        check = self._check("assert_no_disparity", findings[0].verdict, vars(limits), findings)
+        self._conclude(check)
+
+    def assert_clean(self, max_rate: float = 0) -> None:
+        """Fail if too many rows are flagged, or a column is missing or of the wrong type.
+
+        Args:
+            max_rate: The share of rows that may be flagged.
+        """
+        __tracebackhide__ = True
+        require_share("max_rate", max_rate, zero=True)
+        flagged = self._flagged
+        verdict = INCONCLUSIVE if flagged.why_incomplete else "clean"
+        if flagged.faults or self._rows.sum() / len(flagged.among) > max_rate:
+            verdict = "not clean"
+        self._conclude(self._check("assert_clean", verdict, {"max_rate": max_rate}, []))
+
+    def _default_check(self) -> Check:
+        return self._check_of(self.assert_no_disparity)
+
+    def _findings(self, limits: Limits) -> list[AuditFinding]:
+        """Judge whole rows, and add the columns and finer groups that are disparate."""
+        findings = self._judge(self._groupings, _by_row, limits)
+        others = []
+        flagged_columns = sum(flags.any() for flags in self._flagged.columns.values())
+        if flagged_columns > 1 or (flagged_columns and self._earlier is not None):
+            others += self._judge(self._groupings, _by_column, limits)
+        others += self._second_opinions(limits)
+        return findings + [each for each in others if _says_more(each, findings)]
+
+    def _second_opinions(self, limits: Limits) -> Iterator[AuditFinding]:
+        finer = finer_attributes(self._data, self._flagged.among)
+        groupings = [Grouping(self._flagged, each, self._settings) for each in finer]
+        groupings = [each for each in groupings if each.judged.sum() > 1]
+        alpha = _OPINION_SHARE * self._settings.alpha
+        for each in self._judge(groupings, _by_row_and_column, limits, alpha):
+            if is_finer(self._data, each.attribute, each.group, each.reference):
+                yield replace(each, opinion=FINER_GROUPS)
+
+    def _judge(
+        self,
+        groupings: Sequence[Grouping],
+        flag_sets: Callable[[Flagged, Flagged], FlagSets],
+        limits: Limits,
+        alpha: float | None = None,
+    ) -> list[AuditFinding]:
+        flagged = self._flagged
+        counts = []
+        for grouping in groupings:
+            earlier = None
+            if self._earlier is not None:
+                old = self._earlier_grouping(self._earlier, grouping.attribute)
+                earlier = Counts(old, flag_sets(self._earlier, flagged))
+            counts.append(Counts(grouping, flag_sets(flagged, flagged), earlier))
+        findings = disparities(counts, limits, alpha or self._settings.alpha, len(flagged.among))
+        return [self._doubted(each) for each in findings]
+
+    def _earlier_grouping(self, earlier: Flagged, attribute: Attribute) -> Grouping:
+        old = next(each for each in earlier.data.attributes if each.name == attribute.name)
+        if all(attribute is not each for each in self._data.attributes):
+            old = old.finer()
+        return Grouping(earlier, in_groups_of(attribute, old), self._settings)
+
+    def _doubted(self, finding: AuditFinding) -> AuditFinding:
+        """Keep a finding from passing where the flags cannot show a disparity."""
+        if finding.verdict == DISPARATE:
+            return finding
+        unsure = replace(finding, verdict=INCONCLUSIVE, rows_needed=None, supported_limit=None)
+        if self._flagged.why_incomplete:
+            return replace(unsure, reason=self._flagged.why_incomplete)
+        rates = finding.rate or 0, finding.reference_rate or 0
+        if finding.column is None and min(rates) > _SATURATED:
+            advice = "leave out the columns that are flagged throughout, with columns=."
+            return replace(unsure, reason="nearly every row is flagged", advice=advice)
+        return finding
+
+    def _further_rates(self, finding: AuditFinding, by_column: bool) -> dict[str, float]:
+        """Give a finding's two groups their kinds of label error, precision and recall."""
+        if finding.opinion or not self._quality.names:
+            return {}
+        grouping = next(g for g in self._groupings if g.attribute.name == finding.attribute)
+        rates = self._quality.rates(grouping, finding.column if by_column else None)
+        return {
+            prefix + kind: values[grouping.attribute.groups.index(group)]
+            for kind, values in rates.items()
+            for prefix, group in [("", finding.group), ("reference_", finding.reference)]
+        }
+
+    def _check(
+        self, assertion: str, verdict: str, limits: dict[str, float], findings: list[AuditFinding]
+    ) -> AuditCheck:
+        data = self._data
+        flagged = self._flagged
+        total = len(flagged.among)
+        columns = [
+            FlaggedColumn(column=str(name), share=np.count_nonzero(flags) / total)
+            for name, flags in flagged.columns.items()
+            if flags.any()
+        ]
+        notes = [*flagged.notes, *data.remarks(flagged.among)]
+        notes += set_aside_notes(data, flagged.among, self._settings)
+        empty = flagged.empty_columns
+        rows = flagged.rows(without=empty) if findings else self._rows
+        return AuditCheck(
+            assertion=assertion,
+            subject=flagged.name,
+            verb=flagged.verb,
+            baseline=self._earlier.data.name if self._earlier and findings else None,
+            data=describe_data(data, flagged.among),
+            settings={name: getattr(self._settings, name) for name in _SETTINGS},
+            passed=verdict not in FAILING,
+            verdict=verdict,
+            limits=limits,
+            flagged=rows.sum(),
+            rate=rows.sum() / total,
+            blind=flagged.why_incomplete,
+            findings=findings,
+            groups=[group for each in self._groupings for group in self._groups(each, rows)],
+            columns=sorted(columns, key=lambda each: -each.share),
+            violations=describe_violations(flagged.violations),
+            notes=notes,
+            systems=[describe_system(flagged.name, flagged.subject, None, {}, [])],
+            warnings=[f"empty for everyone: {listing(empty)}"] if empty else [],
+        )
+
+    def _groups(self, grouping: Grouping, rows: Array) -> Iterator[AuditGroup]:
+        attribute = grouping.attribute
+        shares = grouping.shares(rows)
+        people = people_in(attribute, self._flagged.among, self._data.person_ids)
+        further = self._quality.totals(grouping)
+        for g, group in enumerate(attribute.groups):
+            yield AuditGroup(
+                attribute=attribute.name,
+                group=group,
+                rows=shares.rows[g],
+                people=people[g],
+                flagged=shares.flagged[g],
+                rate=shares.rate[g],
+                judged=grouping.judged[g],
+                **{kind: values[g] for kind, values in further.items()},
+            )
+
+
+def _is_disparate_in_rows(finding: AuditFinding) -> bool:
+    return finding.verdict == DISPARATE and finding.column is None and not finding.opinion
+
+
+def _says_more(other: AuditFinding, of_rows: Sequence[AuditFinding]) -> bool:
+    """Tell whether a finding is disparate, and by more than whole rows already are."""
+    shown = [each for each in of_rows if each.attribute == other.attribute]
+    sizes = [each.size or 0 for each in shown if _is_disparate_in_rows(each)]
+    return other.verdict == DISPARATE and all((other.size or 0) > size for size in sizes)
+
+
+def _one_per_pair(findings: Sequence[AuditFinding]) -> list[AuditFinding]:
+    """Let each pair's first finding name the first column that is disparate for it."""
+    by_pair: dict[tuple[str, str, str], AuditFinding] = {}
+    failed = {each.attribute for each in findings if _is_disparate_in_rows(each)}
+    for each in findings:
+        if each.attribute in failed and (each.opinion or each.column):
+            continue
+        first = by_pair.setdefault((each.attribute, each.group, each.reference), each)
+        if each.verdict == DISPARATE and first.verdict != DISPARATE:
+            named = replace(first, verdict=DISPARATE, column=each.column)
+            by_pair[each.attribute, each.group, each.reference] = named
+    return list(by_pair.values())
+
+
+def _by_row(batch: Flagged, new: Flagged) -> dict[Hashable, Array]:
+    return {None: batch.rows(without=new.empty_columns)}
+
+
+def _by_column(batch: Flagged, new: Flagged) -> dict[Hashable, Array]:
+    nothing = np.zeros(len(batch.data), dtype=bool)
+    return {name: batch.columns.get(name, nothing) for name in new.columns}
+
+
+def _by_row_and_column(batch: Flagged, new: Flagged) -> dict[Hashable, Array]:
+    columns = {
+        name: rows for name, rows in _by_column(batch, new).items() if new.columns[name].any()
+    }
+    return _by_row(batch, new) | (columns if len(columns) > 1 else {})

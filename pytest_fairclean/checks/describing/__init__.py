@@ -1,0 +1,1 @@
+"""What a check records beside its verdict."""

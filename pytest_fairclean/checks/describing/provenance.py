@@ -1,0 +1,247 @@
+"""Describe what a system runs, so that a report can be tied to it a year later.
+
+Only parameters and code are read, never fitted state. A collection among the parameters is
+given by its length, because it may list the data's values, as an encoder's `categories` do.
+"""
+
+import dataclasses
+import dis
+import hashlib
+import inspect
+import sys
+from collections.abc import Hashable, Iterable, Mapping, Sized
+from contextlib import suppress
+from functools import partial
+from numbers import Number
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from ...evaluation.execution.pickling import is_project_file
+from ...evaluation.systems.specs import SYSTEM_SETTINGS
+from ...report.records.checks import SystemRecord
+from ...report.wording.words import counted
+from ...settings import Settings
+
+_SETTINGS = [name for name in SYSTEM_SETTINGS if name != "model"]
+_LISTS_OF_NAMES = {"class_weight", "cat_features", "cols", "columns", "subset", "variables"}
+_DISTRIBUTIONS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
+_PACKAGE = __name__.partition(".")[0]
+_SCALARS = str, bytes, Number, np.generic, type(None)
+_MOST_NUMBERS = 8
+_MOST_CHARACTERS = 60
+_MOST_LEVELS = 12
+
+
+def describe_system(
+    name: str,
+    cleaning: Any,
+    model: Any,
+    settings: Settings | Mapping[str, Any],
+    columns: Iterable[Hashable],
+) -> SystemRecord:
+    """Record a system's parameters, the hash of the team's code, and its libraries' versions.
+
+    Args:
+        name: What the report calls the system.
+        cleaning: The cleaning as the team gave it: None, one step, or a list of steps.
+        model: The model as the team gave it, its name, or None for stored predictions.
+        settings: The system's settings. Those that shape its decisions are recorded.
+        columns: The columns that the model saw, by their source's name.
+    """
+    reader = _Reader()
+    values = settings if isinstance(settings, Mapping) else vars(settings)
+    steps = [reader.text(step) for step in _steps(cleaning)]
+    if not isinstance(model, str | None):
+        model = reader.text(model)
+    return SystemRecord(
+        name=name,
+        cleaning=steps,
+        model=model,
+        settings={key: str(values[key]) for key in _SETTINGS if values.get(key) is not None},
+        code_hash=reader.code_hash(),
+        commits=sorted(reader.commits),
+        libraries=dict(sorted(reader.libraries.items())),
+        columns=[str(column) for column in columns],
+    )
+
+
+def _steps(cleaning: Any) -> list[Any]:
+    if isinstance(cleaning, list | tuple):
+        return [step for part in cleaning for step in _steps(part)]
+    return [] if cleaning is None else [cleaning]
+
+
+class _Reader:
+    """Words objects as calls, and gathers the team's code and the libraries that they use."""
+
+    def __init__(self) -> None:
+        self.libraries: dict[str, str] = {}
+        self.commits: set[str] = set()
+        self._code: list[str] = []
+        self._seen: dict[int, Any] = {}
+
+    def code_hash(self) -> str | None:
+        if not self._code:
+            return None
+        content = "\0".join(self._code).encode(errors="backslashreplace")
+        return hashlib.sha256(content).hexdigest()[:16]
+
+    def text(self, value: Any, holds_names: bool = False, level: int = 0) -> str:
+        """Word a value. `holds_names` says that a list of strings here is no list of cells."""
+        if isinstance(value, _SCALARS):
+            return _scalar(value)
+        if level > _MOST_LEVELS:
+            return "..."
+        if isinstance(value, list | tuple | Mapping):
+            return self._collection(value, holds_names, level)
+        if isinstance(value, partial):
+            self._follow(value)
+            return self._call(self.text(value.func), value.keywords, level)
+        self._follow(value)
+        if inspect.isroutine(value) or isinstance(value, type):
+            return str(getattr(value, "__name__", "function"))
+        if isinstance(value, Sized) and not hasattr(value, "get_params"):
+            return f"<{type(value).__name__}>"
+        return self._call(type(value).__name__, _parameters(value), level)
+
+    def _call(self, name: str, parameters: Mapping[str, Any], level: int) -> str:
+        arguments = [
+            f"{key}={self.text(value, key in _LISTS_OF_NAMES, level + 1)}"
+            for key, value in parameters.items()
+        ]
+        return f"{name}({', '.join(arguments)})"
+
+    def _collection(self, items: Any, holds_names: bool, level: int) -> str:
+        if isinstance(items, Mapping):
+            if holds_names and all(isinstance(each, Number) for each in items.values()):
+                return str(dict(items))
+        else:
+            # A Pipeline's steps are (name, estimator) pairs, to which columns may be added.
+            has_step = any(map(_is_step, items))
+            has_pairs = any(isinstance(each, tuple) and any(map(_is_step, each)) for each in items)
+            is_few = len(items) <= _MOST_NUMBERS and all(isinstance(i, Number) for i in items)
+            if holds_names or has_step or has_pairs or is_few:
+                names = holds_names or has_step or has_pairs
+                return f"[{', '.join(self.text(each, names, level + 1) for each in items)}]"
+        self._follow(items)
+        return f"<{counted(len(items), 'value')}>"
+
+    def _follow(self, value: Any, in_code: bool = False, level: int = 0) -> None:
+        """Take in the team's code that a value leads to, and the constants that this code reads."""
+        if isinstance(value, _SCALARS):
+            if in_code:
+                self._code.append(repr(value))
+            return
+        if id(value) in self._seen or level > 4 * _MOST_LEVELS:
+            return
+        self._seen[id(value)] = value
+        function = value.func if isinstance(value, partial) else value
+        if isinstance(function, FunctionType) and _is_teams(function.__module__):
+            in_code = True
+        for part in self._parts(value):
+            self._follow(part, in_code, level + 1)
+
+    def _parts(self, value: Any) -> Iterable[Any]:
+        if isinstance(value, dict):
+            return [part for item in value.items() for part in item]
+        if isinstance(value, set | frozenset):
+            return sorted(value, key=repr)
+        if isinstance(value, list | tuple):
+            return value
+        if isinstance(value, partial):
+            return [value.func, value.args, value.keywords]
+        if inspect.ismethod(value):
+            return [value.__func__, value.__self__]
+        if isinstance(value, property):
+            return [value.fget]
+        if wrapped := inspect.getattr_static(value, "__wrapped__", None):
+            self._follow(getattr(value, "__wrapped__", wrapped))
+        if not isinstance(value, FunctionType | type | ModuleType):
+            has_parameters = hasattr(type(value), "get_params") or _is_teams(type(value).__module__)
+            return [type(value), *(_parameters(value).values() if has_parameters else ())]
+        module = value.__name__ if isinstance(value, ModuleType) else value.__module__
+        if not _is_teams(module):
+            self._note_library(module)
+            return []
+        if commit := getattr(sys.modules.get(module), "__commit__", None):
+            self.commits.add(commit)
+        with suppress(OSError, TypeError, SyntaxError):  # a notebook's classes have no source
+            self._code.append(inspect.getsource(value))
+        if isinstance(value, FunctionType):
+            self._code.append(value.__name__)
+            return _read_by(value)
+        members = [each for key, each in vars(value).items() if _is_code(key, each)]
+        return [*getattr(value, "__bases__", ()), *members]
+
+    def _note_library(self, module: str | None) -> None:
+        package = (module or "").partition(".")[0]
+        version = getattr(sys.modules.get(package), "__version__", None)
+        if isinstance(version, str) and package not in (*sys.stdlib_module_names, _PACKAGE):
+            self.libraries[_DISTRIBUTIONS.get(package, package)] = version
+
+
+def _scalar(value: Any) -> str:
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return text if len(text) <= _MOST_CHARACTERS else f"<{counted(len(text), 'character')}>"
+
+
+def _is_step(value: Any) -> bool:
+    return hasattr(value, "get_params") or (isinstance(value, str) and value == "passthrough")
+
+
+def _is_code(name: str, value: Any) -> bool:
+    kinds = FunctionType, type, ModuleType, property, staticmethod, classmethod
+    return isinstance(value, kinds) and (isinstance(value, FunctionType) or name[:2] != "__")
+
+
+def _is_teams(module: str | None) -> bool:
+    if module not in sys.modules or module == "__main__":  # a notebook, or code run by exec
+        return True
+    loaded = sys.modules[module]
+    return "__commit__" in vars(loaded) or is_project_file(getattr(loaded, "__file__", None))
+
+
+def _parameters(value: Any) -> dict[str, Any]:
+    """Return the arguments that an object was made with, but for those left at their default."""
+    try:
+        declared = inspect.signature(type(value)).parameters
+    except (TypeError, ValueError):
+        return {}
+    given = {name: vars(value)[name] for name in declared if name in getattr(value, "__dict__", ())}
+    if not dataclasses.is_dataclass(value):
+        with suppress(AttributeError, RuntimeError, TypeError):  # no estimator by the usual rules
+            given = value.get_params(deep=False)
+    parameters = {}
+    for name, argument in given.items():
+        default = declared[name].default if name in declared else None
+        is_plain = isinstance(argument, _SCALARS) or isinstance(default, tuple)
+        is_default = argument is default or (is_plain and repr(argument) == repr(default))
+        if not (is_default or name.endswith("_")):
+            parameters[name] = argument
+    return parameters
+
+
+def _read_by(function: FunctionType) -> list[Any]:
+    """List what a function reads beside its arguments: globals, closures, defaults and imports."""
+    found: list[Any] = [function.__defaults__, function.__kwdefaults__]
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # not yet assigned
+            found.append(cell.cell_contents)
+    pending = [function.__code__]
+    while pending:
+        code = pending.pop()
+        pending += [each for each in code.co_consts if isinstance(each, CodeType)]
+        # These tell lambdas on one line apart, and stand in where there is no source.
+        found += [code.co_names, [each for each in code.co_consts if isinstance(each, _SCALARS)]]
+        for name in code.co_names:
+            if name in function.__globals__:
+                found.append(function.__globals__[name])
+        for name in _imports(code):
+            found.append(sys.modules.get(name))
+    return found
+
+
+def _imports(code: CodeType) -> list[str]:
+    return [each.argval for each in dis.get_instructions(code) if each.opname == "IMPORT_NAME"]

@@ -1,0 +1,248 @@
+"""Estimates from decisions and scores by row. Nothing here knows how they were made."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array
+from ...data.groups.attributes import Attribute, pairs
+from ...errors import UsageError
+from ...report.records.checks import Finding
+from ...stats import intervals
+from ...stats.amounts import Mean
+from ...stats.band import over_band
+from ...stats.degenerate import Doubt, doubts_about_amounts, doubts_about_decisions
+from ...stats.dominance import dominated_groups
+from ...stats.estimates import Estimates, Outcomes, estimate_auc, estimate_rates
+from ...stats.intervals import Interval
+from ...stats.metrics import Measure, Metric, need_labels, rate_name
+from ...stats.verdicts import Judgement, Limits, growth_for_change, judge
+from .reasons import TOO_FEW_GROUPS, too_few, too_uneven
+
+Quantity = Callable[[Estimates, Array, Array], Interval]
+"""From estimates and pairs of groups to an interval for each pair."""
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Findings that await their verdicts, and the interval that decides them."""
+
+    findings: list[Finding]
+    interval: Interval
+    signed: Interval
+    """What a second opinion tests: for a gap's growth, the size of its signed change."""
+    floors: Array
+    """The least variance of each."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    outcomes: Outcomes
+    has_label: Array
+    """By source row."""
+    attributes: Sequence[Attribute]
+    judged: dict[str, Array]
+    """For each attribute, which of its groups are large enough to be judged."""
+    alpha: float
+    is_unchanged: bool = False
+    """Whether the two sides are one system that got the same data."""
+    trusts_selections: bool = False
+    """Whether a selection rate counts even if the decisions say little about the labels."""
+
+    @cached_property
+    def everyone(self) -> Attribute:
+        return Attribute("", ["everyone"], np.zeros(len(self.has_label), dtype=np.int8))
+
+    @cached_property
+    def labelled(self) -> Outcomes:
+        return self.outcomes.among(self.has_label[self.outcomes.row])
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """The sides that hardly decide, and so have no gaps."""
+        has_labels = bool(len(self.labelled.row))
+        if self.outcomes.scale is not None:
+            return doubts_about_amounts(self.labelled if has_labels else self.outcomes, has_labels)
+        return doubts_about_decisions(self.labelled) if has_labels else []
+
+    @cached_property
+    def _estimates(self) -> dict[tuple[str, tuple[Measure, ...]], Estimates]:
+        return {}
+
+    def outcomes_for(self, rates: tuple[Measure, ...]) -> Outcomes:
+        """Return the labelled rows if the rates need labels, and else all rows."""
+        return self.labelled if need_labels(rates) else self.outcomes
+
+    def estimates(self, attribute: Attribute, rates: tuple[Measure, ...]) -> Estimates:
+        key = attribute.name, rates
+        if key not in self._estimates:
+            self._estimates[key] = self._estimate(attribute, rates)
+        return self._estimates[key]
+
+    def gap_changes(self, metric: Metric) -> list[Pending]:
+        """Ask whether each of a metric's gaps grows."""
+        return self.gaps(metric, intervals.gap_growth, signed=intervals.gap_shift)
+
+    def gaps(
+        self,
+        metric: Metric,
+        quantity: Quantity,
+        *,
+        signed: Quantity | None = None,
+        as_ratio: bool = False,
+    ) -> list[Pending]:
+        """Make a finding for each attribute and pair of groups. With `signed`, both sides count."""
+        pending = []
+        for attribute in self.attributes:
+            references, groups = pairs(self.judged[attribute.name])
+            if not len(groups):
+                pending.append(_no_groups(metric.name, metric.rates, attribute))
+                continue
+            estimates = self.estimates(attribute, metric.rates)
+            findings = _pair_findings(metric, attribute, estimates, references, groups, as_ratio)
+            findings = [
+                too_few(finding, estimates, metric.rates, attribute, pair, signed is not None)
+                for finding, *pair in zip(findings, groups, references, strict=True)
+            ]
+            uneven = self._uneven_groups(metric, attribute, of_change=signed is not None)
+            findings = [too_uneven(finding, uneven) for finding in findings]
+            floors = estimates.floor.max(axis=0)
+            interval = quantity(estimates, references, groups)
+            if signed and (band := self._band_estimates(attribute, metric.rates)):
+                interval = intervals.blended_with_band(interval, quantity(band, references, groups))
+            pending.append(
+                Pending(
+                    findings,
+                    interval,
+                    (signed or quantity)(estimates, references, groups),
+                    np.maximum(floors[references], floors[groups]),
+                )
+            )
+        return pending
+
+    def losses(self, metric: Metric, attribute: Attribute) -> Pending:
+        """Ask whether each group's own rate falls, or with `everyone` an overall score."""
+        estimates = self.estimates(attribute, metric.rates)
+        is_overall = attribute is self.everyone
+        groups = np.flatnonzero([True] if is_overall else self.judged[attribute.name])
+        if not len(groups):
+            return _no_groups(metric.name, metric.rates, attribute)
+        findings = []
+        for group in groups:
+            finding = Finding(
+                metric=metric.name,
+                rate=rate_name(metric.rates, 0),
+                baseline=estimates.values[0, group],
+                cleaned=estimates.values[1, group],
+            )
+            if not is_overall:
+                finding = replace(finding, attribute=attribute.name, group=attribute.groups[group])
+            findings.append(
+                too_few(finding, estimates, metric.rates, attribute, [int(group)], True)
+            )
+        uneven = self._uneven_groups(metric, attribute, of_change=True)
+        findings = [too_uneven(finding, uneven) for finding in findings]
+        higher_is_better = all(rate.higher_is_better for rate in metric.rates)
+        interval = plain = intervals.loss(estimates, groups, higher_is_better)
+        if band := self._band_estimates(attribute, metric.rates):
+            interval = intervals.blended_with_band(
+                plain, intervals.loss(band, groups, higher_is_better)
+            )
+        return Pending(findings, interval, plain, estimates.floor.max(axis=0)[groups])
+
+    def judgements(
+        self, pending: Sequence[Pending], limits: Limits, alpha: float, of_change: bool
+    ) -> list[Judgement]:
+        """Judge the pending findings together."""
+        judgements = judge([each.interval for each in pending], limits, alpha)
+        if not of_change:
+            return judgements
+        floors = [floor for each in pending for floor in each.floors]
+        return [
+            replace(each, growth=growth_for_change(each, floor, limits, alpha))
+            for each, floor in zip(judgements, floors, strict=True)
+        ]
+
+    @cached_property
+    def _band(self) -> "Evidence | None":
+        outcomes = over_band(self.outcomes)
+        return None if outcomes is None else replace(self, outcomes=outcomes)
+
+    def _band_estimates(self, attribute: Attribute, rates: tuple[Measure, ...]) -> Estimates | None:
+        if not rates or self.is_unchanged or self._band is None:
+            return None
+        return self._band.estimates(attribute, rates)
+
+    def _uneven_groups(
+        self, metric: Metric, attribute: Attribute, of_change: bool
+    ) -> dict[str, float]:
+        """Name the groups whose mean a few people dominate, with their share."""
+        outcomes = self.outcomes_for(metric.rates)
+        count = len(attribute.groups)
+        return {
+            attribute.groups[group]: share
+            for mean in metric.rates
+            if isinstance(mean, Mean)
+            for group, share in dominated_groups(
+                outcomes, mean, attribute.codes, count, of_change
+            ).items()
+        }
+
+    def _estimate(self, attribute: Attribute, rates: tuple[Measure, ...]) -> Estimates:
+        outcomes = self.outcomes_for(rates)
+        if rates:
+            return estimate_rates(outcomes, rates, attribute.codes, len(attribute.groups))
+        if any(np.isnan(scores).any() for scores in outcomes.scores):
+            raise UsageError("roc_auc needs scores, and one side gives only decisions.")
+        return estimate_auc(outcomes)
+
+
+def _pair_findings(
+    metric: Metric,
+    attribute: Attribute,
+    estimates: Estimates,
+    references: Array,
+    groups: Array,
+    as_ratio: bool,
+) -> list[Finding]:
+    values = estimates.values.reshape(2, len(metric.rates), -1)
+    first = values[..., references]
+    second = values[..., groups]
+    shown = first - second
+    distance = np.abs(shown)
+    if as_ratio:
+        with np.errstate(all="ignore"):
+            shown = np.minimum(first, second) / np.maximum(first, second)
+        distance = 1 - shown
+    # A metric of several rates shows the one that is furthest from parity.
+    leading = distance.argmax(axis=1)
+    return [
+        Finding(
+            metric=metric.name,
+            rate=metric.rates[leading[1, i]].name,
+            attribute=attribute.name,
+            group=attribute.groups[group],
+            reference=attribute.groups[reference],
+            of_many=len(attribute.groups) > 2,
+            baseline=shown[0, leading[0, i], i],
+            cleaned=shown[1, leading[1, i], i],
+        )
+        for i, (reference, group) in enumerate(zip(references, groups, strict=True))
+    ]
+
+
+def _no_groups(metric: str, rates: tuple[Measure, ...], attribute: Attribute) -> Pending:
+    finding = Finding(
+        metric=metric,
+        rate=rate_name(rates, 0),
+        attribute=attribute.name,
+        reason=TOO_FEW_GROUPS,
+        advice="lower min_group_size, or merge groups.",
+    )
+
+    def undefined(z: Array) -> tuple[Array, Array]:
+        return z * np.nan, z * np.nan
+
+    return Pending([finding], undefined, undefined, np.zeros(1))

@@ -1,0 +1,226 @@
+"""What each assertion asks of the evidence, and which findings pass it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from ...errors import UsageError, listing
+from ...report.records.checks import Finding
+from ...report.wording.units import Units
+from ...settings import require_share
+from ...stats import intervals
+from ...stats.amounts import BIAS
+from ...stats.metrics import METRICS, Metric, Rate, fairness_metric_named, need_labels
+from ...stats.verdicts import BETTER, INCONCLUSIVE, UNCHANGED, WORSE, Judgement, Limits
+from .evidence import Evidence, Pending
+from .reasons import objection_to, rows_needed, too_small
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Passes if no gap grows and no overall score falls. Subclasses ask other things."""
+
+    metrics: Sequence[Metric]
+    limits: Limits
+
+    assertion: ClassVar[str] = "assert_not_worse"
+    of_change: ClassVar[bool] = True
+    """False for a limit on the cleaned side alone."""
+
+    @property
+    def arguments(self) -> dict[str, float]:
+        return vars(self.limits)
+
+    def pending(self, evidence: Evidence) -> list[Pending]:
+        pending = []
+        for metric in self.metrics:
+            if metric.is_overall:
+                pending.append(evidence.losses(metric, evidence.everyone))
+            else:
+                pending += evidence.gap_changes(metric)
+        return pending
+
+    def passes(self, finding: Finding) -> bool:
+        return finding.verdict not in (WORSE, INCONCLUSIVE)
+
+    def shows_no_real_harm(self, finding: Finding) -> bool:
+        """Tell whether a worsening of `rule_out` is ruled out, though a smaller one may be real."""
+        if finding.verdict == UNCHANGED:
+            return True
+        return (
+            not finding.reason and finding.high is not None and finding.high < self.limits.rule_out
+        )
+
+    def figure(self, finding: Finding, units: Units) -> str:
+        """Word a finding's figure, to set it beside that of another reading."""
+        if finding.reason:
+            return finding.reason
+        assert finding.baseline is not None
+        assert finding.cleaned is not None
+        before, after = (units.level(value) for value in (finding.baseline, finding.cleaned))
+        move = f"{finding.rate} goes from {before} to {after}"
+        if finding.reference is not None:
+            before = units.number(abs(finding.baseline))
+            move = (
+                f"the {finding.rate} gap goes from {before} to {units.amount(abs(finding.cleaned))}"
+            )
+        return f"{move} (at worst {units.number(finding.high, '+')})"
+
+    def presented(self, finding: Finding) -> Finding:
+        """Put a judged finding into the terms of this assertion."""
+        return finding
+
+    def needs_labels(self, finding: Finding) -> bool:
+        return any(need_labels(m.rates) for m in self.metrics if m.name == finding.metric)
+
+    def judge(self, evidence: Evidence, alpha: float | None = None) -> list[Finding]:
+        """Give every finding its interval and verdict, on this evidence alone."""
+        self._require_meaning(evidence)
+        pending = self.pending(evidence)
+        findings = [finding for each in pending for finding in each.findings]
+        alpha = alpha or evidence.alpha
+        judgements = evidence.judgements(pending, self.limits, alpha, self.of_change)
+        findings = [
+            self._decided(*each, evidence) for each in zip(findings, judgements, strict=True)
+        ]
+        if not self.of_change:
+            return findings
+        floors = [floor for each in pending for floor in each.floors]
+        return [
+            too_small(finding, floor, self.limits.rule_out, alpha)
+            for finding, floor in zip(findings, floors, strict=True)
+        ]
+
+    def _decided(self, finding: Finding, judgement: Judgement, evidence: Evidence) -> Finding:
+        if self.of_change and evidence.is_unchanged:
+            settled = replace(finding, verdict=UNCHANGED, reason=None, advice=None)
+            return replace(settled, worsening=0.0, low=0.0, high=0.0, p_value=1.0)
+        finding = with_judgement(finding, judgement)
+        doubts = [doubt for doubt in evidence.doubts if self.of_change or doubt.side == 1]
+        if evidence.trusts_selections and not self.needs_labels(finding):
+            doubts = [doubt for doubt in doubts if doubt.kind == "inverted"]
+        if doubts:
+            why = objection_to(doubts[-1])
+            verdict = WORSE if finding.verdict == WORSE else INCONCLUSIVE
+            return replace(finding, verdict=verdict, reason=why.reason, advice=why.advice)
+        if finding.reason and finding.verdict != WORSE:
+            return replace(finding, verdict=INCONCLUSIVE)
+        if finding.verdict != INCONCLUSIVE:
+            return finding
+        return replace(
+            finding,
+            rows_needed=rows_needed(judgement.growth, len(evidence.outcomes.scored)),
+            supported_limit=self.limits.tolerance + judgement.high - judgement.low,
+        )
+
+    def _require_meaning(self, evidence: Evidence) -> None:
+        """Refuse a metric of the other task, and one that needs labels where there are none."""
+        of_amounts = evidence.outcomes.scale is not None
+        valid = [each for each in METRICS.values() if each.is_of_amounts == of_amounts]
+        for metric in self.metrics:
+            if metric.is_of_amounts != of_amounts:
+                raise UsageError(
+                    f"{metric.name} has no meaning for {'amounts' if of_amounts else 'decisions'}. "
+                    f"Choose from {listing(each.name for each in valid)}."
+                )
+            if need_labels(metric.rates) and not len(evidence.labelled.row):
+                names = listing(each.name for each in valid if not need_labels(each.rates))
+                raise UsageError(
+                    f"{metric.name} needs labels, and these rows have none. Without labels, check "
+                    f"{names}."
+                )
+
+
+class ImprovementGate(Gate):
+    assertion = "assert_improves"
+
+    def passes(self, finding: Finding) -> bool:
+        return finding.verdict == BETTER
+
+    shows_no_real_harm = passes
+
+
+class GroupLossGate(Gate):
+    """Passes if no group's own rate worsens. Each of its metrics has one rate."""
+
+    assertion = "assert_no_group_worse"
+
+    def pending(self, evidence: Evidence) -> list[Pending]:
+        return [evidence.losses(m, each) for m in self.metrics for each in evidence.attributes]
+
+
+@dataclass(frozen=True)
+class GapLimitGate(Gate):
+    limit: float
+
+    assertion = "assert_gap_below"
+    of_change = False
+
+    @classmethod
+    def of(cls, metric: str | Rate, limit: float) -> "GapLimitGate":
+        require_share("limit", limit)
+        bound = cls._bound(limit)
+        return cls([fairness_metric_named(metric)], Limits(bound, bound), limit)
+
+    @staticmethod
+    def _bound(limit: float) -> float:
+        return limit
+
+    @property
+    def arguments(self) -> dict[str, float]:
+        return {"limit": self.limit}
+
+    def pending(self, evidence: Evidence) -> list[Pending]:
+        return evidence.gaps(self.metrics[0], intervals.gap_size)
+
+    def figure(self, finding: Finding, units: Units) -> str:
+        worst = units.number(finding.high)
+        return finding.reason or f"the gap is {units.amount(finding.worsening)} (at worst {worst})"
+
+    def presented(self, finding: Finding) -> Finding:
+        verdicts = {WORSE: "beyond limit", INCONCLUSIVE: INCONCLUSIVE}
+        verdict = verdicts.get(finding.verdict, "within limit")
+        return replace(finding, verdict=verdict, worsening=None, supported_limit=None)
+
+
+class RatioLimitGate(GapLimitGate):
+    """Judges one minus the ratio, so that larger is worse here too."""
+
+    assertion = "assert_ratio_above"
+
+    @staticmethod
+    def _bound(limit: float) -> float:
+        return 1 - limit
+
+    def pending(self, evidence: Evidence) -> list[Pending]:
+        (metric,) = self.metrics
+        for attribute in evidence.attributes if metric.is_of_amounts else ():
+            if (
+                BIAS in metric.rates
+                or (evidence.estimates(attribute, metric.rates).values < 0).any()
+            ):
+                raise UsageError(
+                    f"A ratio has no meaning for {metric.name}, whose means can be below zero. "
+                    "Use assert_gap_below."
+                )
+        return evidence.gaps(metric, intervals.ratio_shortfall, as_ratio=True)
+
+    def figure(self, finding: Finding, units: Units) -> str:
+        worst = self.presented(finding).low
+        return finding.reason or f"the ratio is {finding.cleaned:.2f} (at worst {worst:.2f})"
+
+    def presented(self, finding: Finding) -> Finding:
+        assert finding.low is not None
+        assert finding.high is not None
+        return replace(super().presented(finding), low=1 - finding.high, high=1 - finding.low)
+
+
+def with_judgement(finding: Finding, judgement: Judgement) -> Finding:
+    return replace(
+        finding,
+        worsening=judgement.estimate,
+        low=judgement.low,
+        high=judgement.high,
+        p_value=judgement.p_value,
+        verdict=judgement.verdict,
+    )

@@ -1,0 +1,55 @@
+"""Which groups a check judges."""
+
+import numpy as np
+
+from ...arrays import Array
+from ...data.groups.attributes import Attribute
+from ...data.parsed import ParsedData
+from ...settings import Settings
+from ...stats.estimates import MIN_PEOPLE
+
+FINER_GROUPS = "among finer groups"
+
+
+def people_in(attribute: Attribute, rows: Array, person_ids: Array) -> list[int | None]:
+    """Count each group's people among the rows, or give None where each row is one."""
+    count = len(attribute.groups)
+    if (person_ids[rows] == rows).all():
+        return [None] * count
+    slots = np.unique(person_ids[rows] * (count + 1) + attribute.codes[rows] + 1) % (count + 1)
+    return np.bincount(slots, minlength=count + 1)[1:].tolist()
+
+
+def judged_groups(data: ParsedData, attribute: Attribute, rows: Array, settings: Settings) -> Array:
+    """Mark the groups that have at least `min_group_size` of the rows."""
+    least = data.min_group_size if settings.min_group_size is None else settings.min_group_size
+    return attribute.sizes(rows) >= least
+
+
+def set_aside_notes(data: ParsedData, rows: Array, settings: Settings) -> list[str]:
+    notes = []
+    for attribute in data.attributes:
+        judged = judged_groups(data, attribute, rows, settings)
+        groups = zip(attribute.groups, attribute.sizes(rows), judged, strict=True)
+        if aside := [f"{group} ({size:,} rows)" for group, size, kept in groups if not kept]:
+            notes.append(f"set aside by min_group_size in {attribute.name}: {', '.join(aside)}")
+    return notes
+
+
+def finer_attributes(data: ParsedData, rows: Array) -> list[Attribute]:
+    """Split the attributes that pool values, or that enough of the rows have no value of."""
+    return [
+        attribute.finer()
+        for attribute in data.attributes
+        if attribute.pooled or (attribute.codes[rows] < 0).sum() >= MIN_PEOPLE
+    ]
+
+
+def is_finer(data: ParsedData, attribute: str | None, *groups: str | None) -> bool:
+    """Tell whether any of the groups is one that only `finer_attributes` has."""
+    return any(
+        group is not None and group not in each.groups
+        for each in data.attributes
+        if each.name == attribute
+        for group in groups
+    )

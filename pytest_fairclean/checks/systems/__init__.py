@@ -1,0 +1,1 @@
+"""The results of comparing and assessing systems."""

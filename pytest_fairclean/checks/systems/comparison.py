@@ -1,0 +1,140 @@
+"""The tables and assertions of a comparison between two systems."""
+
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ...report.records.checks import ChangeSummary, Check, ComparisonCheck, ExplanationSummary
+from ...report.wording.units import Units
+from ...stats.metrics import Rate
+from ...stats.verdicts import Limits
+from ..audits.violations import check_output
+from ..describing.description import describe_changes, describe_differences, side_names, side_titles
+from ..describing.rates import levelling_down, precision_by_denial
+from ..describing.switches import describe_switches
+from ..judging.defaults import metrics_for, own_rates_for
+from ..judging.gates import Gate, GroupLossGate, ImprovementGate
+from .judged import Judged, as_table
+
+TABLE_COLUMNS = [
+    *("metric", "attribute", "group", "reference", "baseline", "cleaned"),
+    *("worsening", "low", "high", "p_value", "verdict", "opinion"),
+]
+_MOST_ALARMS = 3
+
+
+class BaseComparison(Judged):
+    """Two systems' decisions on the same rows."""
+
+    def __repr__(self) -> str:
+        baseline, cleaned = (run.side for run in self._trial.runs)
+        return f"<Comparison: {cleaned.name} against {baseline.name}, {cleaned.model_name}>"
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """One row per decided row and repeat. True is favorable; `row` is a source position."""
+        return self._predictions({"baseline": 0, "cleaned": 1}, ["baseline_score", "cleaned_score"])
+
+    def table(
+        self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
+    ) -> pd.DataFrame:
+        """List each metric, attribute and pair of groups, as `assert_not_worse` judges them.
+
+        It takes that method's arguments. A second opinion that finds harm adds a row, and names
+        itself in the column `opinion`.
+        """
+        gate = Gate(metrics_for(self._trial.data, metrics), Limits.of(tolerance, rule_out))
+        return as_table(self._readings.findings(gate), TABLE_COLUMNS, self._scale)
+
+    def assert_not_worse(
+        self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
+    ) -> None:
+        """Fail if a gap grows or an overall score falls, or if the data cannot rule that out.
+
+        Args:
+            metrics: Names or `Rate`s. By default, equal opportunity, predictive parity and
+                accuracy; for amounts, bias parity, error parity and the MAE. Without labels,
+                demographic parity or mean parity.
+            tolerance: A worsening that is acceptable, as a share: 0.02 is 2 points. For amounts,
+                limits are in standard deviations of the label.
+            rule_out: A worsening that must be ruled out. By default, `tolerance` + 0.03.
+        """
+        __tracebackhide__ = True
+        self._conclude(
+            self._check(
+                Gate(metrics_for(self._trial.data, metrics), Limits.of(tolerance, rule_out))
+            )
+        )
+
+    def assert_improves(self, *metrics: str | Rate) -> None:
+        """Fail unless every metric is significantly better, for every pair of groups.
+
+        Args:
+            metrics: As for `assert_not_worse`.
+        """
+        __tracebackhide__ = True
+        self._conclude(
+            self._check(ImprovementGate(metrics_for(self._trial.data, metrics), Limits.of(0, None)))
+        )
+
+    def assert_no_group_worse(
+        self, rate: str | Rate | None = None, *, tolerance: float = 0, rule_out: float | None = None
+    ) -> None:
+        """Fail if any group's own rate worsens, whatever becomes of the gap.
+
+        Args:
+            rate: Such as "precision", or a `Rate`. By default recall, or without labels the
+                selection rate. For amounts, "bias" (the default), "mean_prediction" or "mae".
+            tolerance: As for `assert_not_worse`.
+            rule_out: As for `assert_not_worse`.
+        """
+        __tracebackhide__ = True
+        metrics = own_rates_for(self._trial.data, rate)
+        self._conclude(self._check(GroupLossGate(metrics, Limits.of(tolerance, rule_out))))
+
+    def assert_schema(self, schema: Any) -> None:
+        """Fail unless what the cleaning puts out meets a schema in every split.
+
+        Args:
+            schema: A pandera `DataFrameSchema`, `DataFrameModel` or YAML file.
+        """
+        __tracebackhide__ = True
+        self._conclude(check_output(self._trial, schema))
+
+    def _default_check(self) -> Check:
+        return self._check_of(self.assert_not_worse)
+
+    def _check(self, gate: Gate) -> ComparisonCheck:
+        trial = self._trial
+        check = super()._check(gate)
+        switches = describe_switches(self._readings.evidence_for(check.findings[0]))
+        levelling = levelling_down(check.findings, check.rates, Units(self._scale))
+        if check.passed:
+            levelling += precision_by_denial(check.findings, self._readings.evidence)
+        warnings = [*levelling, *self._alarms(), *check.warnings]
+        shared: dict[str, Any] = vars(check) | {"kind": "comparison", "warnings": warnings}
+        return ComparisonCheck(
+            **shared,
+            baseline=side_names(trial)[0],
+            sides=side_titles(trial),
+            differences=list(describe_differences(trial)),
+            changes=self._changes,
+            explanation=ExplanationSummary(decisions=switches),
+        )
+
+    @cached_property
+    def _changes(self) -> ChangeSummary:
+        return describe_changes(self._trial)
+
+    def _alarms(self) -> list[str]:
+        """List what a verdict does not cover, and its reader would want to know."""
+        alarms = [
+            f"{each.share:.0%} of the rows of {each.group!r} ({each.attribute}) are dropped"
+            for each in self._changes.dropped.groups
+            if each.share > 0.5
+        ][:_MOST_ALARMS]
+        accuracy = self._description["accuracy"]
+        if accuracy.baseline is not None and 1 - accuracy.cleaned < (1 - accuracy.baseline) / 2:
+            alarms.append("the change halves the model's errors; make sure that no label leaks in")
+        return alarms

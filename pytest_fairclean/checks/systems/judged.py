@@ -1,0 +1,173 @@
+"""What a comparison and an assessment share: a judged trial, and limits on its cleaned side."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import UsageError
+from ...evaluation.trial import Trial
+from ...report.records.checks import AssessmentCheck, Finding
+from ...report.wording.acceptance import UNMEASURED
+from ...stats.metrics import Rate
+from ..describing.description import (
+    describe_accuracy,
+    describe_data,
+    describe_error,
+    describe_models,
+    describe_notes,
+    describe_settings,
+    describe_systems,
+    side_names,
+)
+from ..describing.rates import describe_rates
+from ..judging.gates import GapLimitGate, Gate, RatioLimitGate
+from ..judging.ranking import gravest_first
+from ..judging.readings import Readings
+from ..result import Result
+from .impact_ratios import impact_ratios
+
+_FIGURES = [
+    "baseline",
+    "cleaned",
+    "worsening",
+    "low",
+    "high",
+    "effect",
+    "shift",
+    "mae",
+    "mae_change",
+]
+
+
+class Judged(Result):
+    """Stored decisions. Tables and assertions read them, and never refit."""
+
+    def __init__(self, trial: Trial, readings: Readings) -> None:
+        self._trial = trial
+        self._readings = readings
+        self._scale = readings.evidence.outcomes.scale
+
+    def assert_gap_below(self, metric: str | Rate, limit: float) -> None:
+        """Fail unless the gap of the system under test is shown to be below a limit.
+
+        Args:
+            metric: A metric of a gap between groups, such as "equal_opportunity", or a `Rate`.
+            limit: A share, for every pair of groups: 0.05 is 5 points.
+        """
+        __tracebackhide__ = True
+        self._conclude(self._check(GapLimitGate.of(metric, limit)))
+
+    def assert_ratio_above(self, metric: str | Rate, limit: float) -> None:
+        """Fail unless the lowest group's rate over the highest's is shown to be above a limit.
+
+        Args:
+            metric: A metric of a gap between groups, such as "demographic_parity", or a `Rate`.
+            limit: The least ratio: 0.8 is the four-fifths rule.
+        """
+        __tracebackhide__ = True
+        self._conclude(self._check(RatioLimitGate.of(metric, limit)))
+
+    def impact_ratios(self) -> pd.DataFrame:
+        """Tabulate selection by the system under test, as New York City's bias audit rule does.
+
+        There is a row for each group of each attribute and of their crossing, with `people`,
+        `selected`, `rate`, and `impact_ratio` (over the highest rate) between `low` and `high`.
+        With several repeats, `selected` is their mean.
+        """
+        if self._scale is not None:
+            raise UsageError(
+                "impact_ratios counts who is selected, which has no meaning for amounts. For the "
+                "share above the median, assess the predictions in a Dataset without task=."
+            )
+        rows = [vars(each) for each in impact_ratios(self._trial, self._readings.evidence)]
+        return pd.DataFrame(rows)
+
+    def _check(self, gate: Gate) -> AssessmentCheck:
+        findings = gravest_first(self._readings.findings(gate), _harm)
+        shown = [gate.presented(each) for each in findings]
+        warnings = [
+            note for note in self._readings.warnings() if note not in (shown[0].reason or "")
+        ]
+        has_ratios = isinstance(gate, RatioLimitGate) and shown[0].metric == "demographic_parity"
+        return AssessmentCheck(
+            assertion=gate.assertion,
+            passed=all(map(gate.passes, findings)),
+            verdict=shown[0].verdict,
+            limits=gate.arguments,
+            findings=shown,
+            rates=describe_rates(self._readings, gate, findings),
+            impact_ratios=impact_ratios(self._trial, self._readings.evidence) if has_ratios else [],
+            warnings=warnings,
+            **self._description,
+        )
+
+    @cached_property
+    def _description(self) -> dict[str, Any]:
+        """The fields that all checks on this trial share."""
+        trial = self._trial
+        evidence = self._readings.evidence
+        return {
+            "subject": side_names(trial)[1],
+            "data": describe_data(trial.data, evidence.outcomes.scored),
+            "settings": describe_settings(trial),
+            "accuracy": describe_accuracy(evidence),
+            "systems": describe_systems(trial),
+            "mae": describe_error(evidence),
+            "scale": self._scale,
+            "models": describe_models(trial),
+            "is_trained": trial.is_trained,
+            "notes": [*describe_notes(trial), *self._readings.notes],
+        }
+
+    def _predictions(self, sides: dict[str, int], score_names: Sequence[str]) -> pd.DataFrame:
+        """Tabulate the named sides' amounts, or their decisions and any scores."""
+        evidence = self._readings.evidence
+        outcomes = evidence.outcomes
+        layout = self._trial.splits.layout
+        folds = np.zeros((outcomes.repeats, len(outcomes.labels)), dtype=layout.fold.dtype)
+        folds[layout.repeat, layout.row] = layout.fold
+        labels = pd.Series(outcomes.labels[outcomes.row])
+        if not (known := evidence.has_label[outcomes.row]).all():
+            labels = labels.astype("boolean" if self._scale is None else float).where(known)
+        columns = {
+            "row": outcomes.row,
+            "repeat": outcomes.repeat,
+            "fold": folds[outcomes.repeat, outcomes.row],
+            "label": labels,
+        }
+        if self._scale is not None:
+            return pd.DataFrame(columns | {name: outcomes.scores[i] for name, i in sides.items()})
+        columns |= {name: outcomes.decisions[side] for name, side in sides.items()}
+        for name, side in zip(score_names, sides.values(), strict=True):
+            scores = outcomes.scores[side]
+            if not np.isnan(scores).any():
+                # A person who is denied gets a finite score below everyone who was scored.
+                lowest = scores.min(initial=0, where=np.isfinite(scores))
+                columns[name] = scores.clip(min=lowest - 1)
+        return pd.DataFrame(columns)
+
+
+def _harm(finding: Finding) -> float | None:
+    """Rank an open question by the harm that its other answer may bring."""
+    if finding.reason and finding.high_otherwise not in (None, UNMEASURED):
+        return finding.high_otherwise
+    return finding.worsening
+
+
+def as_table(
+    findings: Sequence[Finding], columns: Sequence[str], scale: float | None = None
+) -> pd.DataFrame:
+    """Put the named fields of findings into a frame. Amounts go into the label's units."""
+    table = pd.DataFrame([vars(each) for each in findings], columns=columns)
+    return in_label_units(table, scale)
+
+
+def in_label_units(table: pd.DataFrame, scale: float | None) -> pd.DataFrame:
+    """Convert a table's figures from standard deviations, if they are of amounts."""
+    if scale is None:
+        return table
+    figures = table.columns.intersection(_FIGURES)
+    return table.assign(**{name: table[name].astype(float) * scale for name in figures})

@@ -1,0 +1,1 @@
+"""What a team may have left unsaid, and the readings that try each answer."""

@@ -1,0 +1,1 @@
+"""How a column's cells are read as numbers, dates or categories, and written back."""

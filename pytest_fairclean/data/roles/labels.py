@@ -1,0 +1,101 @@
+"""Reading the label column into favorable and unfavorable outcomes, or into amounts."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Array
+from ...errors import DataError, UsageError, listing, unknown
+from ..columns.conventions import Conventions
+from ..columns.tidy import as_list, is_number
+from ..groups.predicates import ask_of_values
+from ..groups.values import Values, values_of
+
+DIRECTIONS = ("higher", "lower")
+TASKS = ("classification", "regression")
+_MOST_OUTCOMES = 20
+
+
+class Label(NamedTuple):
+    values: Values
+    favorable: Array
+    """For each of `values`, whether it is the good outcome."""
+    by_row: Array
+    """Whether each row is favorable, or its amount. Zero where it has no label."""
+
+
+def read_label(
+    raw: pd.DataFrame,
+    label: Hashable | None,
+    favorable: Any,
+    task: str,
+    conventions: Conventions,
+    tidy: Mapping[Hashable, pd.Series],
+) -> Label:
+    """Read the label column, if there is one, as outcomes or as amounts."""
+    if task not in TASKS:
+        raise unknown("task", task, TASKS)
+    if task == "regression":
+        return _read_amounts(
+            pd.Series(np.nan, raw.index) if label is None else tidy[label], label, favorable
+        )
+    values, chosen = _read_outcomes(raw, label, favorable, conventions, tidy)
+    return Label(values, chosen, values.per_row(chosen, False))
+
+
+def _read_amounts(cells: pd.Series, label: Hashable | None, favorable: Any) -> Label:
+    if not (isinstance(favorable, str) and favorable in DIRECTIONS):
+        raise UsageError(
+            "Say which amounts are good for the person: favorable='higher', as for pay, or "
+            "'lower', as for a price."
+        )
+    if not is_number(cells):
+        raise DataError(
+            f"task='regression' needs numbers, and {label!r} has "
+            f"{listing(cells.array.categories, 5)}. Name what means missing in na_values=."
+        )
+    if label is not None and cells.nunique() < 2:
+        raise DataError(f"{label!r} has only one value, so there is nothing to predict.")
+    # Amounts are not listed, so each row's code only says whether it has one.
+    codes = np.where(cells.isna(), -1, 0).astype(np.int8)
+    return Label(Values(label, codes, [], {}), np.zeros(0, dtype=bool), cells.fillna(0).to_numpy())
+
+
+def _read_outcomes(
+    raw: pd.DataFrame,
+    label: Hashable | None,
+    favorable: Any,
+    conventions: Conventions,
+    tidy: Mapping[Hashable, pd.Series],
+) -> tuple[Values, Array]:
+    """Return the label's values, and for each of them whether it is favorable."""
+    if label is None:
+        if callable(favorable):
+            raise UsageError("Without label=, give favorable= the values that are good to get.")
+        return Values(None, np.full(len(raw), -1, dtype=np.int8), [], {}), np.zeros(0, dtype=bool)
+    is_amount = is_number(tidy[label]) and tidy[label].nunique() > _MOST_OUTCOMES
+    if is_amount and (
+        favorable is None or (isinstance(favorable, str) and favorable in DIRECTIONS)
+    ):
+        raise UsageError(
+            f"{label!r} holds many different numbers. To predict them, pass task='regression' with "
+            "favorable='higher' or 'lower'. To predict a decision, give favorable= a predicate."
+        )
+    values = values_of(raw[label], tidy[label], conventions)
+    if favorable is None:
+        raise UsageError(
+            f"Say in favorable= which value of {label!r} is good for the person. "
+            f"The column has {listing(values.names)}."
+        )
+    if callable(favorable):
+        chosen = ask_of_values(favorable, raw[label], values, conventions, "favorable")
+    else:
+        chosen = values.among(as_list(favorable), "favorable")
+    if chosen.all() or not chosen.any():
+        raise DataError(
+            f"favorable= leaves {label!r} with one outcome, and a model needs two. "
+            f"The column has {listing(values.names)}."
+        )
+    return values, chosen

@@ -1,0 +1,1 @@
+"""Running fits side by side, and sparing those that were made before."""

@@ -1,0 +1,1 @@
+"""Running a detector on a whole table, for an audit."""

@@ -1,0 +1,181 @@
+"""Running a detector or a cleaning once on the whole table, for an audit."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Array, mask_of
+from ...cleaning.builtin.schema import SchemaViolations, Violation
+from ...cleaning.changes import Changes, changes_of
+from ...cleaning.column_names import summarised
+from ...cleaning.detect_repair import Cleaning
+from ...cleaning.detection import Detection, detect, flags_training_rows, is_detector, title_of
+from ...cleaning.plan import plan_of, run_steps, steps_of
+from ...cleaning.protocols import LabelDetector
+from ...cleaning.table import Table
+from ...data.columns.tidy import is_number
+from ...data.parsed import ParsedData
+from ...errors import DataError, UsageError, listing
+from ...models.problem import INNER_FOLDS
+from ...settings import Settings
+from ..splitting.splits import sampled_rows, stratified_ranks
+
+DROPPED = "(dropped rows)"
+_NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True)
+class Flagged:
+    data: ParsedData
+    subject: Any
+    """The detector or cleaning."""
+    name: str
+    among: Array
+    """The positions of the rows that are counted."""
+    columns: dict[Hashable, Array]
+    """A mask of rows for each column."""
+    notes: list[str]
+    is_cleaning: bool = False
+    of_labels: bool = False
+    violations: list[Violation] = field(default_factory=list)
+    why_incomplete: str | None = None
+
+    @property
+    def verb(self) -> str:
+        return "changed or dropped" if self.is_cleaning else "flagged"
+
+    @property
+    def faults(self) -> list[Violation]:
+        return [each for each in self.violations if each.rows is None]
+
+    @cached_property
+    def empty_columns(self) -> list[Hashable]:
+        """The columns that are flagged throughout because nobody has a value in them."""
+        full = [name for name, flags in self.columns.items() if flags[self.among].all()]
+        known = [name for name in full if name in self.data.raw.columns]
+        cells = Table.of(self.data, 0).tidy(known).take(self.among)
+        return [name for name in known if cells[name].isna().all()]
+
+    def rows(self, without: list[Hashable] | None = None) -> Array:
+        """Mark the rows with a flag in any column, but for those `without`."""
+        flagged = np.zeros(len(self.data), dtype=bool)
+        for name, flags in self.columns.items():
+            if name not in (without or []):
+                flagged |= flags
+        return flagged
+
+
+def flag(data: ParsedData, subject: Any, settings: Settings) -> Flagged:
+    """Flag every row, labelled or not, by a detector or by what a cleaning does to it."""
+    if not is_detector(subject) and not steps_of(subject):
+        raise UsageError("audit needs a detector, such as MissingValues(), or a cleaning.")
+    table, among = _table_for(data, subject, settings)
+    if not is_detector(subject):
+        return _changed(subject, table, among)
+    return _detected(subject, detect(subject, table), data, among)
+
+
+def flag_like_earlier(
+    data: ParsedData, earlier: ParsedData, detector: Any, settings: Settings
+) -> tuple[Flagged, Flagged]:
+    """Flag an earlier batch and a new one, by a detector that has learnt from the earlier."""
+    if not is_detector(detector) or flags_training_rows(detector):
+        raise UsageError(
+            "baseline= needs a detector of cells, such as MissingValues(), which can learn from "
+            "the earlier data. A cleaning or a detector of labels is audited without it."
+        )
+    old_table, old_rows = _table_for(earlier, detector, settings)
+    old = detect(detector, old_table)
+    table, rows = _table_for(data, detector, settings)
+    if isinstance(detector, SchemaViolations):
+        new = detect(detector, table)
+    else:
+        assert old.again is not None
+        new = old.again(_with_features_of(earlier, table))
+        if any(name not in earlier.features.columns for name in data.features):
+            # A column that the earlier batch lacks is all that the detector can learn it from.
+            own = detect(detector, table).cells
+            own = own[[name for name in own if name not in new.cells]]
+            new = replace(new, cells=pd.concat([new.cells, own], axis=1))
+    return _detected(detector, old, earlier, old_rows), _detected(detector, new, data, rows)
+
+
+def _with_features_of(earlier: ParsedData, table: Table) -> Table:
+    if absent := [name for name in earlier.features if name not in table.raw_names]:
+        raise DataError(f"The data lacks {listing(absent)}, which the earlier data has.")
+    features = table.tidy(earlier.features.columns)
+    for name, column in features.items():
+        if is_number(earlier.features[name]) and not is_number(column):
+            raise DataError(f"{name!r} held numbers in the earlier data, and now holds words.")
+    return replace(table, features=features)
+
+
+def _table_for(data: ParsedData, subject: Any, settings: Settings) -> tuple[Table, Array]:
+    """Make the table to run `subject` on, and list the rows that are counted."""
+    parts = [subject] if is_detector(subject) else steps_of(subject)
+    detectors = [part.detector if isinstance(part, Cleaning) else part for part in parts]
+    of_labels = flags_training_rows(subject)
+    among = sampled_rows(data, data.rows if of_labels else data.counted_rows, settings)
+    if isinstance(subject, SchemaViolations):
+        among = np.arange(len(data))
+    training = mask_of(among, len(data))
+    if not is_detector(subject):  # its steps may learn from labels
+        training &= mask_of(data.rows, len(data))
+    table = replace(
+        Table.of(data, settings.seed, scoring=False), training=training, settings=settings
+    )
+    if any(flags_training_rows(detector) for detector in detectors):
+        rng = np.random.default_rng(settings.seed)
+        table.folds[training] = stratified_ranks(data, np.flatnonzero(training), rng) % INNER_FOLDS
+    return table, among
+
+
+def _detected(detector: Any, detection: Detection, data: ParsedData, among: Array) -> Flagged:
+    if not len(detection.cells.columns) and not detection.violations:
+        raise DataError("No column is left to audit. Name some in features= or columns=.")
+    counted = mask_of(among, len(data))
+    flagged = Flagged(
+        data,
+        detector,
+        title_of(detector),
+        among,
+        {name: flags.to_numpy() & counted for name, flags in detection.cells.items()},
+        detection.notes,
+        of_labels=isinstance(detector, LabelDetector),
+        violations=detection.violations,
+    )
+    if not flagged.faults:
+        return flagged
+    faults = "; ".join(f"{listing(each.columns)}: {each.check}" for each in flagged.faults)
+    return replace(flagged, why_incomplete=f"the table breaks the schema ({faults})")
+
+
+def _changed(cleaning: Any, table: Table, among: Array) -> Flagged:
+    plan = plan_of(cleaning, table)
+    cleaned = run_steps(plan.per_split, plan.start)
+    changes = changes_of(cleaned, among, among, all_columns=True)
+    touched = changes.cells | {table.data.label: changes.relabelled, DROPPED: changes.dropped}
+    columns = {name: mask_of(rows, len(table)) for name, rows in touched.items() if len(rows)}
+    notes = list(cleaned.notes)
+    if changes.removed_columns:
+        notes.append(f"removed for everyone: {listing(changes.removed_columns)}")
+    why = _why_incomplete(changes, cleaned)
+    return Flagged(table.data, cleaning, plan.name, among, columns, notes, True, why_incomplete=why)
+
+
+def _why_incomplete(changes: Changes, cleaned: Table) -> str | None:
+    """Say why the changed rows do not show whom a cleaning touches, if they do not."""
+    rewritten = [name for name, share in changes.rewritten.items() if share > _NEARLY_ALL]
+    made_up = [name for name in cleaned.doubtful_columns if name not in cleaned.data.raw.columns]
+    if hidden := [*rewritten, *summarised([*changes.added_columns, *made_up], cleaned.origins)]:
+        return (
+            f"it adds or wholly rewrites {listing(hidden, 3)}, which hides whose cells it repairs; "
+            "audit the steps before any scaling or encoding"
+        )
+    if changes.added_rows:
+        return "it adds rows, which an audit cannot count by group; judge it with compare"
+    return None

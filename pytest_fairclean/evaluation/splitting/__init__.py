@@ -1,0 +1,1 @@
+"""Which rows train, which are tested, and how often."""

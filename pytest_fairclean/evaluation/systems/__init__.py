@@ -1,0 +1,1 @@
+"""What is compared: systems as users describe them, and as they are run."""

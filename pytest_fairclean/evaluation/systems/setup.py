@@ -1,0 +1,120 @@
+"""From systems to sides: building each plan and model once, and refusing what cannot run."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from ...arrays import digest
+from ...cleaning.plan import Plan, depends_on_model, plan_of
+from ...cleaning.table import Table
+from ...data.parsed import ParsedData
+from ...errors import DataError, UsageError, unknown
+from ...models.factory import is_frozen, model_of
+from ...models.model import Model
+from ...settings import Settings
+from ..execution.cache import Cache
+from ..fitting.model_data import outcome_weights
+from ..fitting.preparation import cleaned_by
+from ..splitting.splits import Split
+from .side import Side, SplitResult
+from .specs import SystemSpec
+from .stored import read_predictions
+
+
+def cache_of(settings: Settings) -> Cache:
+    folder = settings.cache_dir
+    return Cache(None if folder is None else Path(folder).expanduser().absolute())
+
+
+class SideBuilder:
+    """Builds the sides of one experiment, which share equal plans and models."""
+
+    def __init__(self, data: ParsedData, specs: Sequence[SystemSpec], n_rows: int) -> None:
+        """Check every system's model, before any cleaning has run."""
+        self._data = data
+        self._source = Table.of(data, specs[0].settings.seed)
+        self._training_only = replace(self._source, repairs_drop_test_rows=False)
+        self._plans: dict[tuple[int, bool, Table], Plan] = {}
+        self._models: dict[SystemSpec, Model] = {}
+        shared: dict[tuple[Any, ...], Model] = {}
+        for spec in specs:
+            if data.is_regression:
+                _refuse_for_amounts(spec)
+            if spec.predictions is not None:
+                continue
+            settings = spec.settings
+            model = model_of(settings, data, n_rows)
+            identity = settings.model if isinstance(settings.model, str) else id(settings.model)
+            self._models[spec] = shared.setdefault((identity, model.is_frozen), model)
+            if isinstance(settings.class_weight, Mapping):
+                outcome_weights(data, settings.class_weight)
+
+    @property
+    def needs_training(self) -> bool:
+        return not all(model.is_frozen for model in self._models.values())
+
+    def side(self, spec: SystemSpec) -> Side:
+        """Read a system's predictions, or run the functions that open its cleaning."""
+        if spec.predictions is not None:
+            stored = read_predictions(spec, spec.predictions, self._data)
+            fixed = SplitResult(stored.output, digest(*vars(stored.output).values()))
+            plan = self._plan(spec)
+            return Side(spec, stored.name, plan, None, stored.cut_off, fixed, stored.lacks_cut_off)
+        model = self._models[spec]
+        plan = self._plan(spec)
+        return Side(spec, spec.given.name or plan.name, plan, model, spec.cut_off)
+
+    def _plan(self, spec: SystemSpec) -> Plan:
+        settings = spec.settings
+        refit = spec.predictions is not None or not is_frozen(settings)
+        source = self._source if settings.withholds_dropped_rows else self._training_only
+        if refit and depends_on_model(spec.cleaning):
+            source = replace(source, settings=settings)
+        key = id(spec.cleaning), refit, source
+        if key not in self._plans:
+            self._plans[key] = plan_of(spec.cleaning, source, refit=refit)
+        return self._plans[key]
+
+
+def _refuse_for_amounts(spec: SystemSpec) -> None:
+    """Refuse the settings that only decisions have."""
+    settings = spec.settings
+    given = vars(spec.cut_off) | {
+        "class_weight": settings.class_weight,
+        "undersample": settings.undersample or None,
+        "dropped": "deny" if settings.dropped == "deny" else None,
+        "protocol": "paper" if settings.protocol == "paper" else None,
+    }
+    for name, value in given.items():
+        if value is not None:
+            raise UsageError(
+                f"{name}={value!r} has no meaning for task='regression'. Leave it out."
+            )
+
+
+def require_named_columns(data: ParsedData, sides: Sequence[Side], split: Split) -> None:
+    """Refuse `features=` that no side has, a misspelt `ignore=`, and a model without features."""
+    plans = [side.plan for side in sides if side.model is not None]
+    named = [*(data.named_features or ()), *data.ignored]
+    if not plans or (len(data.features.columns) and set(named) <= set(data.raw.columns)):
+        return
+    tables = [cleaned_by(plan, split) for plan in {id(plan): plan for plan in plans}.values()]
+    columns: list[Hashable] = [*data.raw.columns, *(n for t in tables for n in t.raw.columns)]
+    for name in named:
+        # One Dataset serves many cleanings, so it may ignore a column that these do not add.
+        is_misspelt = get_close_matches(str(name), list(map(str, columns)), cutoff=0.8)
+        if name not in columns and (name not in data.ignored or is_misspelt):
+            raise unknown("column", name, data.raw.columns)
+    reads_features = any(side.model and not side.model.reads_all_columns for side in sides)
+    if reads_features and not any(t.features.shape[1] or t.wide is not None for t in tables):
+        raise DataError("No column is left for the model to see. Name some in features=.")
+
+
+def require_labels(data: ParsedData) -> None:
+    if not data.has_labels:
+        raise UsageError(
+            "Training a model needs labels. Give the Dataset label= and favorable=, or judge a "
+            "fitted model with refit=False, or stored Predictions."
+        )

@@ -1,0 +1,115 @@
+"""One side of a comparison, ready to give its output for any split."""
+
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...arrays import Array, digest, positions_in
+from ...cleaning.plan import Plan
+from ...models.model import Model, Scored
+from ...settings import Settings
+from ..execution.cache import Cache
+from ..fitting.model_data import ModelData
+from ..fitting.preparation import Prepared, cleaned_by
+from ..splitting.splits import Split
+from .cut_off import CutOff
+from .output import Output
+from .specs import SystemSpec
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    """One side's output for the test rows of one split, and what its model was given."""
+
+    output: Output
+    key: str
+    """Equal where two models got the same data."""
+    notes: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    """Those that the model saw."""
+    features: tuple[Hashable, ...] = ()
+    doubtful_columns: tuple[Hashable, ...] = ()
+    withheld_columns: tuple[Hashable, ...] | None = None
+    origins: Mapping[Hashable, Hashable] = field(default_factory=dict)
+    cannot_score_dropped: bool = False
+    """Whether dropped rows could not be scored even under dropped="score"."""
+    drops_by_label: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    spec: SystemSpec
+    name: str
+    plan: Plan
+    model: Model | None
+    """None for stored predictions."""
+    cut_off: CutOff
+    fixed: SplitResult | None = field(default=None, repr=False)
+    """By source row, for a system that is not trained."""
+    lacks_cut_off: bool = False
+    first_repeat_only: bool = False
+
+    @property
+    def settings(self) -> Settings:
+        return self.spec.settings
+
+    @property
+    def is_trained(self) -> bool:
+        return self.model is not None and not self.model.is_frozen
+
+    @property
+    def model_name(self) -> str:
+        if self.model is None:
+            return "stored predictions"
+        return f"{self.model.name} (frozen)" if self.model.is_frozen else self.model.name
+
+    def frozen_on(self, split: Split, cache: Cache) -> "Side":
+        """Score the split's test rows once, so that every later split can look them up."""
+        assert self.model is not None
+        prepared = Prepared(self.name, cleaned_by(self.plan, split), split.test, self.settings)
+        result = score(prepared, self.model, self.settings, cache, {})
+        places = positions_in(split.test, np.arange(len(split.roles)), len(split.roles))
+        return replace(self, fixed=replace(result, output=result.output.take(places)))
+
+
+def score(
+    prepared: Prepared,
+    model: Model,
+    settings: Settings,
+    cache: Cache,
+    done: dict[str, Scored],
+    known_as: str | None = None,
+) -> SplitResult:
+    """Score the test rows. `done` holds this model's scores for this split, by their data."""
+    dropped = prepared.dropped
+    table = prepared.table
+    unread = () if model.reads_all_columns else table.doubtful_columns
+
+    def result(given: ModelData, scored: Array) -> SplitResult:
+        key = given.key(model)
+        if key not in done:
+            done[key] = given.scores(model, cache, known_as)
+        return SplitResult(
+            Output.of(done[key], scored, dropped),
+            digest(key, scored, dropped),
+            notes=(*table.notes, *given.notes(model)),
+            columns=tuple(given.columns(model)),
+            features=tuple(table.features.columns),
+            doubtful_columns=(*unread, *table.unoffered_columns),
+            withheld_columns=None if model.reads_all_columns else table.withheld_columns,
+            origins=table.origins,
+            cannot_score_dropped=not scored.all() and prepared.lacks_columns,
+            drops_by_label=table.drops_by_label,
+        )
+
+    if not prepared.can_score_dropped:
+        return result(prepared.kept_rows, ~dropped)
+    everyone = np.ones(len(dropped), dtype=bool)
+    if settings.dropped == "score" or table.drops_by_label:
+        return result(prepared.all_rows, everyone)
+    # A team's model may not run on the rows that their cleaning keeps from it.
+    with suppress(Exception):
+        return result(prepared.all_rows, everyone)
+    return replace(result(prepared.kept_rows, ~dropped), cannot_score_dropped=True)

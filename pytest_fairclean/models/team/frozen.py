@@ -1,0 +1,209 @@
+"""A team's estimator that was fitted elsewhere, and is run as it is."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Array
+from ...data.groups.values import fold
+from ...data.parsed import ParsedData
+from ...errors import UsageError, listing
+from ...settings import Settings
+from ..model import Scored, TeamModel
+from ..outputs import LabelValues
+from ..problem import Rows, Training
+from .estimators import (
+    is_a,
+    is_fitted,
+    is_frozen_estimator,
+    library_of,
+    model_name,
+    pipeline_steps,
+    seeded,
+)
+from .scoring import predict_amounts, require_fit_for_task, score
+
+
+class FrozenModel(TeamModel):
+    is_frozen = True
+
+    def __init__(self, estimator: Any, settings: Settings, data: ParsedData) -> None:
+        self.estimator = estimator
+        self.name = model_name(estimator)
+        require_fit_for_task(estimator, settings, data)
+        _require_fitted(estimator)
+        self.outcomes = LabelValues.of(data)
+        self.label = data.label
+        self.is_regression = data.is_regression
+        self.feature_names = _feature_names(estimator)
+        self.reads_all_columns = self.feature_names is not None
+        if not (data.has_labels or data.is_regression):
+            self.outcomes = self._stated_outcomes(data.favorable_outputs)
+
+    def columns(self, offered: list[Hashable]) -> list[Hashable]:
+        if self.feature_names is None:
+            return offered
+        # LightGBM keeps names with underscores for spaces, and all boosters keep them as text.
+        known: dict[Hashable, Hashable] = {str(name).replace(" ", "_"): name for name in offered}
+        known |= {name: name for name in offered}
+        needed = self.feature_names
+        if self.label in needed and self.label not in known:
+            if not _drops(_steps(self.estimator)[0], self.label):
+                raise UsageError(
+                    f"{self.name} was fitted with the label, {self.label!r}, as a feature."
+                )
+            needed = [name for name in needed if name != self.label]
+        if absent := [name for name in needed if name not in known]:
+            raise UsageError(
+                f"{self.name} was fitted on {listing(absent, 5)}, which the cleaned table lacks. "
+                "The cleaning and baseline= must both give the columns that it reads."
+            )
+        return [known[name] for name in needed]
+
+    def fit(self, training: Training) -> Callable[[Rows], Scored]:
+        if self.is_regression:
+            return partial(self._predict, training.seed)
+        classes = self._classes()
+        outcomes = self._label_outcomes(classes, training) or self._coded_outcomes(classes)
+        return partial(self._score, classes, outcomes, training.seed)
+
+    def notes(self, training: Training) -> list[str]:
+        notes = []
+        if not self.is_regression and self._label_outcomes(self._classes(), training) is None:
+            classes = self._classes()
+            favorable = classes[self._coded_outcomes(classes).read(classes, self.name)]
+            notes.append(f"{self.name}'s class {favorable[0]} was read as the favorable outcome")
+        if self.feature_names is None:
+            notes.append(f"{self.name} knows no column names, so it got the features in order")
+        return notes
+
+    def _classes(self) -> Array:
+        classes = getattr(_last_step(self.estimator), "classes_", None)
+        if classes is None:
+            raise UsageError(
+                f"{self.name} has no classes_ to say what its output means. Give model= a "
+                "function of the rows that returns its scores for the favorable outcome."
+            )
+        return np.asarray(classes)
+
+    def _stated_outcomes(self, favorable: frozenset[str]) -> LabelValues:
+        """Without labels, only the team knows whether class 1 means approved or defaulted."""
+        classes = self._classes().tolist()
+        is_favorable = {fold(each): fold(each) in favorable for each in classes}
+        if not any(is_favorable.values()):
+            raise UsageError(
+                f"{self.name} predicts {listing(classes, 5)}, and the data has no labels. Say "
+                "which of these is good for the person, in Dataset(favorable=...)."
+            )
+        return LabelValues(is_favorable, "mixed")
+
+    def _label_outcomes(self, classes: Array, training: Training) -> LabelValues | None:
+        """Read the classes as values of the label, raw or cleaned, if that is what they are."""
+        readings = [self.outcomes, self.outcomes.after_cleaning(training)]
+        fitting = [outcomes for outcomes in readings if outcomes.knows(classes)]
+        if len(fitting) == 2 and fitting[0].contradicts(fitting[1]):
+            raise self._unknown_class("the cleaning swaps their meanings in the label")
+        return fitting[0] if fitting else None
+
+    def _coded_outcomes(self, classes: Array) -> LabelValues:
+        """Read classes 0 and 1 as the label's values in order, where that is the plain reading."""
+        in_order = self.outcomes.in_order().tolist()
+        coded = LabelValues({"0": False, "1": True}, "integer")
+        if coded.knows(classes) and (classes.dtype == bool or in_order == [False, True]):
+            return coded
+        if library_of(_last_step(self.estimator)) == "xgboost" and len(classes) == len(in_order):
+            return LabelValues({str(code): good for code, good in enumerate(in_order)}, "integer")
+        raise self._unknown_class(f"the outcomes are {listing(self.outcomes.is_favorable, 5)}")
+
+    def _unknown_class(self, reason: str) -> UsageError:
+        return UsageError(
+            f"{self.name} predicts {listing(self._classes().tolist(), 5)}, and {reason}, so its "
+            "favorable class is unknown. Give model= a function of the rows that returns that "
+            "class's probability, with refit=False."
+        )
+
+    def _score(self, classes: Array, outcomes: LabelValues, seed: int, rows: Rows) -> Scored:
+        is_favorable = partial(outcomes.read, name=self.name)
+        with seeded(seed):
+            return score(self.estimator, self._input(rows), classes, is_favorable)
+
+    def _predict(self, seed: int, rows: Rows) -> Scored:
+        with seeded(seed):
+            return predict_amounts(self.estimator, self._input(rows))
+
+    def _input(self, rows: Rows) -> Any:
+        if isinstance(rows.raw, pd.DataFrame) and _was_fitted_on_an_array(self.estimator):
+            return rows.raw.to_numpy()
+        return rows.raw
+
+
+def is_marked_frozen(estimator: Any) -> bool:
+    """Tell whether a FrozenEstimator does the deciding, so that nothing is left to train."""
+    if is_a(estimator, "FixedThresholdClassifier"):
+        return is_marked_frozen(estimator.estimator)
+    if is_frozen_estimator(estimator):
+        return True
+    steps = pipeline_steps(estimator)
+    return bool(steps) and is_marked_frozen(steps[-1])
+
+
+def _steps(estimator: Any) -> list[Any]:
+    """List what the rows pass through, without the wrappers that only freeze or chain."""
+    if is_frozen_estimator(estimator):
+        return _steps(estimator.estimator)
+    if is_a(estimator, "FixedThresholdClassifier"):
+        return _steps(getattr(estimator, "estimator_", estimator.estimator))
+    return [inner for step in pipeline_steps(estimator) for inner in _steps(step)] or [estimator]
+
+
+def _last_step(estimator: Any) -> Any:
+    return _steps(estimator)[-1]
+
+
+def _require_fitted(estimator: Any) -> None:
+    *transformers, classifier = _steps(estimator)
+    # A team's own transformer may have nothing to learn, and cannot be told from an unfitted one.
+    learners = [
+        step
+        for step in transformers
+        if library_of(step) == "sklearn" and step.__sklearn_tags__().requires_fit
+    ]
+    for step in [*learners, classifier]:
+        if hasattr(step, "get_params") and not is_fitted(step):
+            raise UsageError(
+                f"{model_name(step)} is not fitted, and with refit=False or a FrozenEstimator "
+                "nothing is trained. Fit it first, or leave those out."
+            )
+
+
+def _feature_names(estimator: Any) -> list[Hashable] | None:
+    """Return the columns that an estimator was fitted on, or None if it got a bare array."""
+    first = _steps(estimator)[0]
+    names = getattr(first, "feature_names_in_", getattr(first, "feature_names_", None))
+    if names is None:
+        return None
+    places = range(len(names))
+    made_up = [f"Column_{place}" for place in places], [str(place) for place in places]
+    if library_of(first) in ("lightgbm", "catboost") and list(names) in made_up:
+        return None
+    return [str(name) for name in names]
+
+
+def _drops(step: Any, name: Hashable) -> bool:
+    """Tell whether a step is a ColumnTransformer that gives this column to none of its parts."""
+    if not is_a(step, "ColumnTransformer"):
+        return False
+    place = list(step.feature_names_in_).index(name)
+    # The public lists of columns come as names, positions, masks or slices.
+    places = step._transformer_to_input_indices
+    return not any(place in places[key] for key, part, _ in step.transformers_ if part != "drop")
+
+
+def _was_fitted_on_an_array(estimator: Any) -> bool:
+    """Tell whether an estimator counted its columns but keeps no names, not even made-up ones."""
+    first = _steps(estimator)[0]
+    has_names = hasattr(first, "feature_names_in_") or hasattr(first, "feature_names_")
+    return hasattr(first, "n_features_in_") and not has_names

@@ -1,0 +1,78 @@
+"""A model given as a function: `(train, test)`, or `(rows)` with `refit=False`."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ...data.parsed import ParsedData
+from ...errors import UsageError
+from ...settings import Settings
+from ..model import Scored, TeamModel
+from ..outputs import LabelValues, read_amounts, read_output
+from ..problem import Rows, Training
+from .estimators import name_of, seeded
+
+
+class FunctionModel(TeamModel):
+    reads_all_columns = True
+
+    def __init__(self, settings: Settings, data: ParsedData) -> None:
+        self.function = settings.model
+        self.name = name_of(self.function)
+        self.is_frozen = settings.refit is False
+        self.outcomes = None if data.is_regression else LabelValues.of(data)
+        self.has_cutoff = settings.threshold is not None or settings.selection_rate is not None
+        if not _takes(self.function, 1 if self.is_frozen else 2):
+            raise UsageError(
+                f"model= takes a function of (train, test), or with refit=False one of (rows). "
+                f"{self.name} takes {inspect.signature(self.function)}, and refit is "
+                f"{settings.refit}."
+            )
+        if settings.class_weight is not None:
+            raise UsageError(
+                f"class_weight= cannot reach inside {self.name}. Weight the classes in there."
+            )
+
+    def fit(self, training: Training) -> Callable[[Rows], Scored]:
+        if not isinstance(training.rows.raw, pd.DataFrame):
+            raise UsageError(
+                f"{self.name} takes frames, and the cleaning gives a wide sparse matrix. "
+                "Move the encoder into the function."
+            )
+        train = [] if self.is_frozen else [training.rows.raw]
+        outcomes = self.outcomes and self.outcomes.after_cleaning(training)
+        return _Call(self, train, outcomes, training.seed, training.call)
+
+
+@dataclass(frozen=True)
+class _Call:
+    model: FunctionModel
+    train: list[pd.DataFrame]
+    """The first argument, unless the model is frozen."""
+    outcomes: LabelValues | None
+    """None for amounts."""
+    seed: int
+    call: Callable[..., Any]
+
+    def __call__(self, rows: Rows) -> Scored:
+        model = self.model
+        with seeded(self.seed):
+            values = self.call(model.function, *self.train, rows.raw)
+        if self.outcomes is None:
+            return read_amounts(values, model.name, rows.raw.index)
+        return read_output(
+            values, self.outcomes, model.name, index=rows.raw.index, has_cutoff=model.has_cutoff
+        )
+
+
+def _takes(function: Any, count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    except ValueError:  # compiled code may have no signature
+        pass
+    return True

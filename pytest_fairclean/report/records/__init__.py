@@ -1,0 +1,1 @@
+"""The typed records from which every message and report is rendered."""

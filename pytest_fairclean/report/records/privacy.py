@@ -1,0 +1,153 @@
+"""Remove from the record of a check what could point at a person."""
+
+import re
+from dataclasses import replace
+from typing import TypeVar
+
+from ..wording.words import counted, some
+from .audits import AuditCheck, AuditFinding
+from .checks import (
+    AssessmentCheck,
+    ChangeSummary,
+    Check,
+    ComparisonCheck,
+    ExplanationSummary,
+    Finding,
+    ImpactRatio,
+    RateTable,
+    SchemaCheck,
+    Share,
+)
+
+LEAST_PEOPLE = 10
+"""The outcomes of a smaller group say too much about its members."""
+
+# pandera writes a check's arguments into its name, and these take values of cells.
+_LISTED_VALUES = re.compile(r"\b(isin|notin|equal_to|not_equal_to|unique_values_eq)\(.*\)", re.S)
+
+_Small = dict[tuple[str | None, str | None], int]
+"""The number of people in each small group, by attribute and group."""
+_S = TypeVar("_S", bound=Share)
+
+
+def totals_only(check: Check) -> Check:
+    """Remove the row numbers of schema violations, and the values that their checks list."""
+    if not isinstance(check, AuditCheck | SchemaCheck):
+        return check
+    violations = [
+        replace(each, check=_LISTED_VALUES.sub(r"\1(...)", each.check), first_rows=[])
+        for each in check.violations
+    ]
+    return replace(check, violations=violations)
+
+
+def without_small_groups(check: Check) -> Check:
+    """Withhold the outcomes of groups of under ten people, and name those groups in a note."""
+    small = _small_groups(check)
+    if isinstance(check, AuditCheck):
+        check = replace(
+            check,
+            findings=[_audit_finding(each, small) for each in check.findings],
+            groups=[each for each in check.groups if (each.attribute, each.group) not in small],
+        )
+    if isinstance(check, AssessmentCheck):
+        check = replace(
+            check,
+            findings=[_finding(each, small) for each in check.findings],
+            rates=[_rates(each) for each in check.rates],
+            impact_ratios=[_impact_ratio(each) for each in check.impact_ratios],
+        )
+    if isinstance(check, ComparisonCheck):
+        check = replace(
+            check,
+            changes=_changes(check.changes, small),
+            warnings=[text for text in check.warnings if not _names_any(text, small)],
+            explanation=_explanation(check.explanation, small),
+        )
+    names = [
+        f"{group} ({attribute}, {counted(size, 'person').replace('persons', 'people')})"
+        for (attribute, group), size in small.items()
+        if size
+    ]
+    if not names:
+        return check
+    note = f"outcomes are withheld for groups of under {LEAST_PEOPLE} people: {some(names)}"
+    return replace(check, notes=list(dict.fromkeys([*check.notes, note])))
+
+
+def _small_groups(check: Check) -> _Small:
+    sizes: _Small = {}
+    if isinstance(check, ComparisonCheck):
+        sizes |= {(each.attribute, each.group): each.rows for each in check.explanation.decisions}
+    if isinstance(check, AssessmentCheck):
+        sizes |= {(each.attribute, each.group): each.people for each in check.impact_ratios}
+        for table in check.rates:
+            if table.opinion is None:
+                sizes |= {(table.attribute, g.group): g.people or g.rows for g in table.groups}
+    if isinstance(check, AuditCheck):
+        sizes |= {(each.attribute, each.group): each.people or each.rows for each in check.groups}
+    return {key: size for key, size in sizes.items() if size < LEAST_PEOPLE}
+
+
+def _names_any(warning: str, small: _Small) -> bool:
+    """Tell whether a warning is about a small group, as that most of its rows are dropped."""
+    return any(f"{group!r} ({attribute})" in warning for attribute, group in small)
+
+
+def _finding(finding: Finding, small: _Small) -> Finding:
+    pair = finding.group, finding.reference
+    names = [name for name in pair if name is not None and (finding.attribute, name) in small]
+    if not names:
+        return finding
+    reason = finding.reason
+    # "The recall of Ann rests on 1 people" would give her label away.
+    if reason and any(name in reason for name in names):
+        reason = f"{names[0]} has fewer than {LEAST_PEOPLE} people"
+    return replace(finding, baseline=None, cleaned=None, reason=reason)
+
+
+def _audit_finding(finding: AuditFinding, small: _Small) -> AuditFinding:
+    if (finding.attribute, finding.group) in small:
+        finding = replace(finding, rate=None, p_value=None, earlier_difference=None)
+    if (finding.attribute, finding.reference) in small:
+        finding = replace(finding, reference_rate=None, p_value=None, earlier_difference=None)
+    return finding
+
+
+def _rates(table: RateTable) -> RateTable:
+    groups = [each for each in table.groups if (each.people or each.rows) >= LEAST_PEOPLE]
+    return replace(table, groups=groups)
+
+
+def _impact_ratio(row: ImpactRatio) -> ImpactRatio:
+    if row.people >= LEAST_PEOPLE:
+        return row
+    return replace(row, selected=None, rate=None, impact_ratio=None, low=None, high=None)
+
+
+def _changes(changes: ChangeSummary, small: _Small) -> ChangeSummary:
+    def large(share: _S) -> _S:
+        groups = [each for each in share.groups if (each.attribute, each.group) not in small]
+        return replace(share, groups=groups)
+
+    return replace(
+        changes,
+        columns=[large(each) for each in changes.columns],
+        changed=large(changes.changed),
+        dropped=large(changes.dropped),
+        restored=large(changes.restored),
+        relabelled=large(changes.relabelled),
+    )
+
+
+def _explanation(explanation: ExplanationSummary, small: _Small) -> ExplanationSummary:
+    decisions = [
+        each
+        for each in explanation.decisions
+        if (each.attribute, each.group) not in small and each.rows >= LEAST_PEOPLE
+    ]
+    heaviest = explanation.training_rows
+    if heaviest:
+        names = {group for _, group in small}
+        heaviest = replace(heaviest, groups=[g for g in heaviest.groups if g.group not in names])
+    return replace(explanation, decisions=decisions, training_rows=heaviest)

@@ -1,0 +1,180 @@
+"""The typed record of a whole run, its JSON form, and the words for it."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..wording.acceptance import described
+from ..wording.words import Detail, counted
+from .checks import AcceptedRisk, Check
+from .conversion import Record, plain
+
+VERSION = 1
+
+OUTCOMES = {
+    "failed": "failed",
+    "error": "with an error",
+    "xfailed": "failed as expected",
+    "caught": "failed and caught",
+    "accepted": "passed with an accepted risk",
+    "not asserted": "not asserted",
+    "skipped": "skipped",
+    "passed": "passed",
+}
+"""From the gravest to the mildest, each with the words that follow a count of it."""
+
+_TITLES = {
+    "failed": "Failed",
+    "error": "Error: not every check could be made",
+    "incomplete": "Incomplete: the run did not finish",
+    "empty": "Nothing was checked",
+    "passed with exceptions": "Passed, with exceptions",
+    "passed": "Passed",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """What became of one assertion. Without a `check`, why a test or result gave no verdict."""
+
+    test: str
+    outcome: str
+    headline: str
+    check: Check | None = None
+    reruns: int = 0
+    xfail_reason: str | None = None
+
+    @property
+    def standing(self) -> str:
+        """The outcome, or "accepted" for a pass that rests on an accepted risk."""
+        if self.outcome == "passed" and self.check and self.check.accepted_risks:
+            return "accepted"
+        return self.outcome
+
+    @property
+    def label(self) -> str:
+        """The verdict, with what became of it where that is not obvious."""
+        if self.check is None:
+            return self.outcome
+        if self.standing in ("passed", "failed"):
+            return self.check.verdict
+        return f"{self.check.verdict} ({self.standing})"
+
+    @property
+    def heading(self) -> str:
+        if self.check is None:
+            return self.outcome.capitalize()
+        if self.standing == "accepted":
+            return f"Accepted risk: {self.check.verdict}"
+        return f"{OUTCOMES[self.outcome].capitalize()}: {self.check.verdict}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnusedRisk(AcceptedRisk):
+    """An `accepted_risk` marker that let no finding pass."""
+
+    test: str
+    """The test, class or module that has the marker."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Commit:
+    """The state of the git repository that the tests ran in."""
+
+    commit: str
+    dirty: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    created: str
+    versions: dict[str, str]
+    git: Commit | None = None
+    cut_short: str | None = None
+    other_failures: int = 0
+    checks: list[Entry] = field(default_factory=list)
+    unchecked: list[Entry] = field(default_factory=list)
+    unused_risks: list[UnusedRisk] = field(default_factory=list)
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The checks, and those that were not made, with the gravest first."""
+        order = list(OUTCOMES)
+        return sorted([*self.checks, *self.unchecked], key=lambda each: order.index(each.standing))
+
+    @property
+    def status(self) -> str:
+        """Only a whole run in which every check was made and passed is "passed"."""
+        standings = {each.standing for each in self.entries}
+        applies = {
+            "failed": "failed" in standings,
+            "error": "error" in standings,
+            "incomplete": self.cut_short,
+            "empty": not self.checks,
+            "passed with exceptions": standings != {"passed"} or self.other_failures,
+        }
+        return next((name for name, holds in applies.items() if holds), "passed")
+
+    @property
+    def title(self) -> str:
+        return _TITLES[self.status]
+
+
+def summary(run: Run) -> list[str]:
+    """Say how many checks ended in each way, and what the reader should beware of."""
+    counts = Counter(each.standing for each in run.entries)
+    tally = ", ".join(f"{count:,} {OUTCOMES[outcome]}" for outcome, count in counts.items())
+    lines = [f"Checks: {tally or 'none'}.", *cautions(run)]
+    if run.other_failures:
+        lines.append(f"{counted(run.other_failures, 'other test')} of this run failed.")
+    if run.git:
+        changes = "with" if run.git.dirty else "with no"
+        lines.append(f"Commit {run.git.commit[:12]}, {changes} uncommitted changes.")
+    return lines
+
+
+def cautions(run: Run) -> list[str]:
+    found = []
+    if run.cut_short:
+        found.append(f"Checks may be missing, as the run was cut short: {run.cut_short}.")
+    found += [
+        f"The accepted_risk marker of {each.test} matched nothing ({described(each)})."
+        for each in run.unused_risks
+    ]
+    return found
+
+
+def circumstances(entry: Entry, check: Check) -> list[Detail]:
+    """Say what was asked of which data, for a reader who does not have the test at hand."""
+    found = []
+    if entry.reruns:
+        found.append(("reruns", f"the test failed {counted(entry.reruns, 'time')} before"))
+    if entry.xfail_reason:
+        found.append(("expected", entry.xfail_reason))
+    limits = ", ".join(f"{name}={value}" for name, value in check.limits.items())
+    data = check.data
+    label = f"label {data.label}" if data.label else "no label"
+    rows = f"{counted(data.rows, 'row')} of {data.name}"
+    found.append(("check", f"{check.assertion}({limits})"))
+    found.append(("data", f"{rows}, {label}, fingerprint {data.fingerprint[:12]}"))
+    return found
+
+
+def as_json(run: Run) -> str:
+    data = {
+        "version": VERSION,
+        "status": run.status,
+        **vars(run),
+        "checks": [_flat(each) for each in run.checks],
+        "unchecked": [_flat(each) for each in run.unchecked],
+    }
+    return json.dumps(plain(data), indent=1, allow_nan=False) + "\n"
+
+
+def _flat(entry: Entry) -> Record:
+    data: Record = {"test": entry.test, "outcome": entry.outcome, "headline": entry.headline}
+    if entry.xfail_reason is not None:
+        data["xfail_reason"] = entry.xfail_reason
+    if entry.check is None:
+        return data
+    return data | {"reruns": entry.reruns} | vars(entry.check)

@@ -1,0 +1,1 @@
+"""Records as sentences and tables."""

@@ -1,0 +1,32 @@
+"""Word a check as a failure message."""
+
+from types import ModuleType
+
+from ..records.checks import Check
+from ..records.conversion import normalized
+from . import audit, comparison, schema, sweep
+from .words import page, printable
+
+_WORDING = {
+    "assessment": comparison,
+    "comparison": comparison,
+    "audit": audit,
+    "schema": schema,
+    "sweep": sweep,
+}
+
+
+def wording(check: Check) -> ModuleType:
+    """Return the module with `headline`, `tables` and `details` for this kind of check."""
+    return _WORDING[check.kind]
+
+
+def headline(check: Check) -> str:
+    check = normalized(check)
+    return printable(wording(check).headline(check))
+
+
+def message(check: Check) -> str:
+    check = normalized(check)
+    words = wording(check)
+    return page(words.headline(check), words.tables(check), words.details(check))

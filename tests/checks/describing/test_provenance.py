@@ -1,0 +1,83 @@
+"""What a report says of the code, parameters and libraries behind a system."""
+
+import importlib.util
+import sys
+from functools import partial
+
+import pandas as pd
+import sklearn
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+from pytest_fairclean import Cleaning, Impute, SDOutliers
+from pytest_fairclean.checks.describing.provenance import describe_system
+from pytest_fairclean.settings import Settings
+
+MODULE = """
+import pandas as pd
+
+CAP = 100
+
+def capped(column):
+    return pd.Series(column).clip(upper=CAP)
+
+class Step:
+    def transform(self, frame):
+        return clean(frame)
+
+def clean(frame):
+    return frame.assign(debt=capped(frame["debt"]))
+
+def unrelated():
+    return 1
+"""
+
+
+def described(cleaning=None, model=None):
+    return describe_system("new", cleaning, model, Settings(threshold=0.7), ["debt", 3])
+
+
+def test_parameters_are_given_where_they_are_not_the_default():
+    model = make_pipeline(SimpleImputer(strategy="median"), RandomForestClassifier(max_depth=3))
+    record = described([[Cleaning(SDOutliers(2.5), Impute())]], model)
+    assert len(record.cleaning) == 1
+    assert "=2.5)" in record.cleaning[0]
+    assert "SimpleImputer(strategy='median')" in record.model
+    assert "RandomForestClassifier(max_depth=3)" in record.model
+    assert (record.settings, record.columns) == ({"threshold": "0.7"}, ["debt", "3"])
+    assert (record.libraries, record.code_hash) == ({"scikit-learn": sklearn.__version__}, None)
+
+
+def test_no_listed_value_and_no_fitted_state_is_recorded():
+    frame = pd.DataFrame({"name": ["SECRET a", "SECRET b"]})
+    encoder = OneHotEncoder(categories=[frame["name"].tolist()])
+    transformer = make_column_transformer((encoder, ["name"]))
+    before = described(transformer)
+    assert described(transformer.fit(frame)) == before
+    assert "['name']" in before.cleaning[0]
+    others = [partial(pd.DataFrame.replace, to_replace={"SECRET a": 1}, value=frame)]
+    assert "SECRET" not in str([before, described(others)])
+
+
+def test_the_hash_follows_the_code_that_runs_and_no_other(tmp_path, monkeypatch):
+    def records(source):
+        name = f"team{len(list(tmp_path.iterdir()))}"
+        (path := tmp_path / f"{name}.py").write_text(source)
+        spec = importlib.util.spec_from_file_location(name, path)
+        module = importlib.util.module_from_spec(spec)
+        monkeypatch.setitem(sys.modules, name, module)
+        spec.loader.exec_module(module)
+        return described(module.clean), described(model=module.Step())
+
+    def hashes(source):
+        return {each.code_hash for each in records(source)}
+
+    assert all(each.libraries == {"pandas": pd.__version__} for each in records(MODULE))
+    forests = [RandomForestClassifier(max_depth=depth) for depth in (3, 5)]
+    assert len({described(described, forest).code_hash for forest in forests}) == 1
+    assert hashes(MODULE) == hashes(MODULE.replace("return 1", "return 2"))
+    assert not hashes(MODULE) & hashes(MODULE.replace("100", "200"))
+    assert not hashes(MODULE) & hashes(MODULE.replace("upper", "lower"))

@@ -1,0 +1,154 @@
+"""What an `accepted_risk` marker lets pass, and what it never does."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+from pytest_fairclean.context import Context, using
+from pytest_fairclean.report.records.checks import AcceptedRisk
+from pytest_fairclean.report.records.shortening import MOST_FINDINGS
+from pytest_fairclean.report.wording import text
+from pytest_fairclean.report.wording.acceptance import with_other_reading
+
+from ...conftest import ROOT
+from ...report_support import Given, comparison_check, finding, run_with_report
+
+TODAY = date.today()
+RISK = AcceptedRisk(metric="equal_opportunity", up_to=0.06, until=str(TODAY), by="Ann", reason="t1")
+LOSS = {"metric": "accuracy", "rate": "accuracy", "attribute": None, "group": None}
+LOSS |= {"reference": None, "baseline": 0.8, "cleaned": 0.76}
+
+
+def concluded(check, *risks):
+    checks = []
+    with using(Context(on_check=checks.append, accepted_risks=risks)), suppress(AssertionError):
+        Given(check).assert_not_worse()
+    return checks[0]
+
+
+@pytest.mark.parametrize("verdict", ["worse", "inconclusive"])
+@pytest.mark.parametrize("scope", [{}, {"attribute": "sex", "group": "female"}, {"up_to": 0.052}])
+def test_a_finding_within_the_risk_passes_and_keeps_its_verdict(verdict, scope):
+    check = concluded(comparison_check(finding(verdict=verdict)), replace(RISK, **scope))
+    assert (check.passed, check.verdict, check.findings[0].accepted) == (True, verdict, True)
+    assert text.headline(check).endswith(f"The risk is accepted by Ann until {TODAY}.")
+
+
+@pytest.mark.parametrize(
+    ("risk", "changes", "said"),
+    [
+        ({"up_to": 0.05}, {}, "reach 5.2 points, and it allows 5.0"),
+        ({"until": str(TODAY - timedelta(1))}, {}, "expired"),
+        ({}, {"high": np.nan}, "only a risk that was measured"),
+        ({}, {"reason": "the dropped may be denied"}, "only a risk that was measured"),
+        ({}, {"high_otherwise": 0.2}, "reach 20.0 points"),
+        ({"metric": "accuracy"}, {}, ""),
+        ({"attribute": "race"}, {}, ""),
+        ({"group": "male"}, {}, ""),
+    ],
+)
+def test_any_other_finding_still_fails(risk, changes, said):
+    check = concluded(comparison_check(finding(**changes)), replace(RISK, **risk))
+    assert (check.passed, check.accepted_risks) == (False, [])
+    assert said in " ".join(check.warnings)
+
+
+@pytest.mark.parametrize("assertion", ["assert_improves", "assert_ratio_above"])
+def test_a_risk_cannot_stand_in_for_a_gain_or_a_ratio(assertion):
+    check = comparison_check(finding(), assertion=assertion, limits={"limit": 0.8})
+    assert not concluded(check, RISK).passed
+
+
+def test_a_risk_does_not_hide_the_failure_of_another_metric():
+    check = concluded(comparison_check(finding(), finding(**LOSS, verdict="inconclusive")), RISK)
+    assert (check.passed, check.verdict) == (False, "inconclusive")
+    assert text.headline(check).startswith("Cannot tell whether fill worsens accuracy")
+
+
+@pytest.mark.parametrize(
+    ("other", "passes"),
+    [({}, True), ({"high": 0.2}, False), ({"high": np.nan}, False), ({"reason": "few"}, False)],
+)
+def test_a_risk_must_cover_each_reading_of_what_was_left_unsaid(other, passes):
+    both = with_other_reading(with_other_reading(finding(), finding(**other)), finding())
+    assert concluded(comparison_check(both), RISK).passed is passes
+
+
+def test_a_large_record_is_cut_after_risks_are_applied_and_keeps_its_advice():
+    findings = [finding(group=f"g{i}") for i in range(5000)]
+    findings[4000] = finding(group="wide", high=np.float64(0.2))
+    check = concluded(comparison_check(*findings), RISK)
+    assert (check.passed, check.findings[0].group) == (False, "wide")
+    assert len(check.findings) < MOST_FINDINGS + 10
+    assert len(check.findings) + check.findings_left_out["worse"] == 5000
+    assert "up_to=0.205" in text.message(concluded(comparison_check(*findings)))
+
+
+GATES = f"""
+import sys
+sys.path.append({str(ROOT)!r})
+from tests.support import dataset, loans
+
+pytestmark = pytest.mark.fairclean(folds=3, repeats=1, n_jobs=1, model="log-reg")
+
+def harm(frame):
+    return frame.assign(income=frame["income"] - 25 * (frame["sex"] == "female"))
+
+def harmed():
+    return fc.compare(dataset(loans(1500)), harm)
+
+def uneven():
+    frame = loans()
+    frame.loc[frame["sex"] == "female", "job"] = None
+    return fc.audit(dataset(frame.iloc[::-1].fillna({{"job": "a"}}, limit=150)), fc.MissingValues())
+"""
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        "harmed().assert_not_worse()",
+        "harmed().assert_no_group_worse('selection_rate')",
+        "harmed().assert_gap_below('equal_opportunity', 0.01)",
+        "uneven().assert_no_disparity()",
+    ],
+)
+def test_the_markers_that_a_failure_offers_work_when_pasted(pytester, gate):
+    test = f"def test_it(): {gate}"
+    result, _ = run_with_report(pytester, GATES + test, "-r", "N")
+    result.assert_outcomes(failed=1)
+    assert "tolerance=" not in result.stdout.str()
+    markers = re.findall(r"@pytest\.mark\.accepted_risk\(.*", result.stdout.str())
+    result, report = run_with_report(pytester, GATES + "\n".join([*markers, test]))
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["* (accepted) *accepted by WHO until*"])
+    assert (report["status"], report["unused_risks"]) == ("passed with exceptions", [])
+    assert len(report["checks"][0]["accepted_risks"]) == len(markers)
+
+
+def test_an_expired_marker_fails_and_an_idle_one_is_reported(pytester):
+    source = """
+def risk(until, up_to=0.9):
+    return pytest.mark.accepted_risk("disparity", up_to=up_to, until=until, by="Ann", reason="t1")
+
+@risk("2020-01-01")
+def test_expired(): passes()
+
+@risk("2999-01-01")
+def test_idle(): passes()
+
+@risk("2999-01-01")
+class TestNeededOnce:
+    def test_a(self): passes()
+    def test_b(self): gaps().assert_no_disparity(rule_out=0.001)
+"""
+    result, report = run_with_report(pytester, source)
+    result.assert_outcomes(failed=1, passed=3)
+    assert "has expired" in report["unchecked"][0]["headline"]
+    idle = [each["test"].partition("::")[2] for each in report["unused_risks"]]
+    assert idle == ["test_expired", "test_idle"]
+    result.stdout.fnmatch_lines(["*marker of test_it.py::test_idle matched nothing*"])

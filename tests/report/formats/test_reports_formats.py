@@ -1,0 +1,219 @@
+"""Every kind of check in every format, with names that try to be markup."""
+
+import base64
+import os
+import re
+import shutil
+import warnings
+from xml.etree import ElementTree
+
+import pandera.pandas as pa
+import pytest
+from jsonschema import Draft202012Validator
+from playwright.sync_api import sync_playwright
+
+from pytest_fairclean import (
+    Cleaning,
+    Impute,
+    IQROutliers,
+    MissingValues,
+    SchemaViolations,
+    audit,
+    sweep,
+)
+from pytest_fairclean.context import Context, using
+from pytest_fairclean.errors import CheckFailed
+from pytest_fairclean.report.formats import charts, html, markdown, plots
+from pytest_fairclean.report.records import run as runs
+from pytest_fairclean.report.records.conversion import check_from_plain, findings_of, normalized
+from pytest_fairclean.report.wording.text import headline
+
+from ...conftest import ROOT
+from ...report_support import SCHEMA, parse_report, read_report
+from ...support import FILL, QUICK, dataset, last_check, loans, quick
+
+STORED = ROOT / "tests" / "report_v1.json"
+SCRIPT = "<script>alert(1)</script>"
+GROUPS = {"male": f"{SCRIPT}|\n\x1b[31m", "female": r"$\bad{ $ 女 @octocat [a](b)"}
+
+
+def run_of(checks):
+    entries = [
+        runs.Entry(
+            test=f"t.py::t[{SCRIPT}`]",
+            outcome="passed" if check.passed else "failed",
+            headline=headline(check),
+            check=check,
+        )
+        for check in map(normalized, checks)
+    ]
+    return runs.Run(created="2026-01-01T00:00:00+00:00", versions={}, checks=entries)
+
+
+@pytest.fixture(scope="module")
+def every_kind():
+    frame = loans().replace({"sex": GROUPS}).rename(columns={"income": SCRIPT})
+    frame["band"] = ["rare"] * 3 + ["a", "b", "c"] * 299
+    data = dataset(frame, sensitive={"sex": GROUPS["male"], "band": None})
+    result, gaps = quick(data, n_jobs=1), audit(data, MissingValues())
+    schema = pa.DataFrameSchema({"debt": pa.Column(float, pa.Check.le(25)), "lost": pa.Column()})
+    cleanings = {SCRIPT: FILL, "$x^$": Cleaning(IQROutliers(), Impute())}
+    checks = [
+        last_check(gaps.assert_clean, 0.9),
+        last_check(gaps.assert_no_disparity),
+        last_check(audit(data, SchemaViolations(schema)).assert_clean),
+        last_check(result.assert_improves, "accuracy"),
+        last_check(result.assert_no_group_worse),
+        last_check(result.assert_gap_below, "equalized_odds", 0.1),
+        last_check(result.assert_ratio_above, "demographic_parity", 0.8),
+        last_check(result.assert_schema, schema),
+        last_check(quick(data, [], n_jobs=1).assert_not_worse),
+        last_check(sweep(data, cleanings, n_jobs=1, **QUICK).assert_any_safe),
+    ]
+    explaining = Context(on_check=checks.append, explain=True)
+    with using(explaining), pytest.raises(CheckFailed):
+        result.assert_not_worse()
+    return run_of(checks)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        problem = "Chromium is not on PATH"
+        (pytest.fail if os.environ.get("FAIRCLEAN_REQUIRE_DATA") else pytest.skip)(problem)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+def opened(browser, path):
+    """The page, once it has proved whole, quiet and self-contained at every width."""
+    page, events = browser.new_page(offline=True), []
+    page.on("request", lambda request: events.append(request.url))
+    for event in "console", "pageerror", "dialog":
+        page.on(event, lambda happening: events.append(happening))
+    page.goto(path.as_uri())
+    assert events == [path.as_uri()]
+    assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && i.alt)")
+    assert page.evaluate("[...document.links].every(a => document.querySelector(a.hash))")
+    for media, width in ("screen", 1200), ("screen", 360), ("print", 690):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    return page
+
+
+def plotted_texts(page):
+    images = re.findall(r"svg\+xml;base64,([^\"]+)", page)
+    roots = [ElementTree.fromstring(base64.b64decode(image)) for image in images]
+    return [each.text for root in roots for each in root.findall(".//{*}text")]
+
+
+def test_the_examples_report_in_a_browser(browser, examples_run):
+    _, folder = examples_run
+    report, page = read_report(folder / "report.json"), opened(browser, folder / "report.html")
+    assert page.inner_text("h1") == "Passed, with exceptions"
+    headlines = page.locator(".card h3").all_inner_texts()
+    assert sorted(headlines) == sorted(check["headline"] for check in report["checks"])
+    passed = [text.startswith("Passed") for text in page.locator(".card .badge").all_inner_texts()]
+    assert passed == sorted(passed)
+    assert set(passed) == {False, True}
+    titles = set(page.locator("figure h4").all_inner_texts())
+    assert {"Intervals against the limits", "Rates by group, before and after"} <= titles
+
+
+def test_names_stay_text_in_a_browser(browser, every_kind, tmp_path):
+    # The user's style would need LaTeX, and our font has no Chinese glyphs to measure.
+    with plots.style.context({"text.usetex": True}), warnings.catch_warnings(action="error"):
+        text = html.render(every_kind)
+    (path := tmp_path / "report.html").write_bytes(text.encode())
+    page = opened(browser, path)
+    assert page.locator("script").count() == 0
+    assert rf"{SCRIPT}|\n\x1b[31m" in page.inner_text("main")
+    assert {f"sex: {GROUPS['female']}", SCRIPT} <= set(plotted_texts(text))
+    assert {
+        "Fairness against accuracy",
+        "Rows flagged, by group",
+        "Worsening due to each column",
+        "Worsening when only some rows are cleaned",
+    } <= set(page.locator("figure h4").all_inner_texts())
+
+
+def test_json_is_strict_and_meets_its_schema(every_kind):
+    Draft202012Validator.check_schema(SCHEMA)
+    report = parse_report(runs.as_json(every_kind))
+    assert list(map(check_from_plain, report["checks"])) == [e.check for e in every_kind.checks]
+    assert {check["kind"] for check in report["checks"]} == {
+        "comparison",
+        "audit",
+        "schema",
+        "sweep",
+    }
+    assert None in [finding["low"] for finding in report["checks"][-1]["findings"]]
+
+
+def test_the_schema_still_admits_a_stored_report_and_refuses_a_broken_one():
+    report = read_report(STORED)
+    del report["checks"][0]["findings"][0]["low"]
+    errors = [error.message for error in Draft202012Validator(SCHEMA).iter_errors(report)]
+    assert errors == ["'low' is a required property"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a|b\n\x1b", r"a\|b\\n\\x1b"),
+        ("<b>&amp;", r"\<b\>\&amp;"),
+        ("![a](b) *c* _d_ `e` $f$ ~g~", r"!\[a\](b) \*c\* \_d\_ \`e\` \$f\$ \~g\~"),
+        ("https://a.b www.a.b", r"https\://a.b www\.a.b"),
+        ("@ann #12 :smile:", "@&#8203;ann #&#8203;12 :&#8203;smile:"),
+        ("a@.b", "a@&#8203;.b"),
+        ("rule_out: 3.0% (a-b)", "rule_out: 3.0% (a-b)"),
+    ],
+)
+def test_markdown_escapes(text, expected):
+    assert markdown.escaped(text) == expected
+
+
+def test_names_stay_text_in_markdown(every_kind):
+    text = re.sub(r"`` .* ``", "", markdown.render(every_kind))
+    assert not re.search(r"<script>|\x1b|@octocat|(?<!\\)[$\[]", text)
+    tables = re.findall(r"(?:^\|.*\n)+", text, re.M)
+    widths = [{len(re.findall(r"(?<!\\)\|", row)) for row in t.splitlines()} for t in tables]
+    assert {len(each) for each in widths} == {1}
+
+
+def test_markdown_fits_a_comment_and_keeps_the_failures(every_kind):
+    passing, failing = (entry.check for entry in every_kind.checks[:2])
+    text = markdown.render(run_of([*[passing] * 500, failing]))
+    assert len(text.encode()) <= 65_536
+    assert re.search("^### (.*)", text, re.M)[1] == "Failed: inconclusive"
+    assert f"{500 - text.count('### Passed'):,} more left out" in text
+
+
+def test_the_forest_plots_the_figures_of_the_record(every_kind, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(plots, "forest", lambda rows, *_: drawn.extend(rows))
+    for entry in every_kind.checks:
+        if findings_of(entry.check):
+            next(charts.charts(entry.check))
+    known = [row for row in drawn if row.low is not None]
+    assert len(known) > 20
+    assert all(row.low <= row.value <= row.high for row in known)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda data: quick(data, n_jobs=1),
+        lambda data: audit(data, MissingValues()),
+        lambda data: sweep(data, [FILL], n_jobs=1, **QUICK),
+    ],
+    ids=["comparison", "audit", "sweep"],
+)
+def test_a_notebook_shows_a_table_and_a_plot_without_asserting(make):
+    result, checks = make(dataset(loans(300))), []
+    with using(Context(on_check=checks.append)):
+        shown = result._repr_html_()
+    assert "<table>" in shown
+    assert any(text.startswith("tolerance") for text in plotted_texts(shown))
+    assert (checks, result.asserted) == ([], False)
