@@ -13,7 +13,7 @@ from ..checks.describing.switches import describe_switches, switches
 from ..checks.judging.evidence import Evidence
 from ..checks.judging.gates import Gate
 from ..checks.systems.judged import in_label_units
-from ..checks.unsaid.trials import evidence_of
+from ..checks.unsaid.gathering import evidence_of
 from ..cleaning.column_names import summarised
 from ..errors import UsageError
 from ..evaluation.trial import Trial

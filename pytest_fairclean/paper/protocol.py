@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..checks.judging.readings import Readings
-from ..checks.unsaid.trials import evidence_of
+from ..checks.unsaid.gathering import evidence_of
 from ..cleaning.builtin.missing import MissingValues
 from ..cleaning.builtin.repairs import Impute
 from ..cleaning.detect_repair import Cleaning

@@ -10,7 +10,7 @@ import pandas as pd
 from ..arrays import Array, positions_in
 from ..checks.judging.evidence import Evidence
 from ..checks.judging.gates import Gate
-from ..checks.unsaid.trials import evidence_of
+from ..checks.unsaid.gathering import evidence_of
 from ..cleaning.plan import Plan
 from ..cleaning.table import LazyFrame, Table
 from ..data.columns.tidy import changed_cells, is_number

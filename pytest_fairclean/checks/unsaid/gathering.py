@@ -1,0 +1,60 @@
+"""A trial's decisions as evidence."""
+
+import numpy as np
+
+from ...arrays import Array, mask_of
+from ...data.groups.attributes import Attribute
+from ...errors import DataError
+from ...evaluation.systems.dropped import Decisions, decide
+from ...evaluation.trial import Trial
+from ...models.model import Scored
+from ...stats.estimates import Outcomes
+from ..judging.evidence import Evidence
+from ..judging.groups import judged_groups
+
+
+def evidence_of(trial: Trial, decisions: Decisions | None = None) -> Evidence:
+    """Gather a trial's decisions. Labels that are known to be wrong give way to the true ones."""
+    data = trial.data
+    decisions = decisions or decide(trial)
+    before, after = decisions.sides
+    layout = trial.splits.layout
+    outcomes = Outcomes(
+        layout.row,
+        layout.repeat,
+        (before.decisions, after.decisions),
+        (before.scores, after.scores),
+        data.labels if data.truth is None else data.truth.labels,
+        data.weights,
+        data.person_ids,
+        _scale(trial) if data.is_regression else None,
+    )
+    return Evidence(
+        outcomes.among(decisions.counted),
+        mask_of(data.rows, len(data)) & data.has_labels,
+        data.attributes,
+        judged_by_attribute(trial, data.attributes),
+        trial.settings.alpha,
+        is_unchanged=trial.has_equal_inputs and _are_alike(before, after),
+        trusts_selections=not (trial.is_trained or data.is_regression),
+    )
+
+
+def _are_alike(before: Scored, after: Scored) -> bool:
+    same_scores = np.array_equal(before.scores, after.scores, equal_nan=True)
+    return same_scores and np.array_equal(before.decisions, after.decisions)
+
+
+def _scale(trial: Trial) -> float:
+    """Take the standard deviation of the label, or without one of the baseline's predictions."""
+    data = trial.data
+    output = trial.baseline.output
+    amounts = data.labels[data.rows] if data.has_labels else output.scores[output.scored]
+    if not amounts.std():
+        raise DataError("The baseline predicts one amount for all, so limits have no scale.")
+    return float(amounts.std())
+
+
+def judged_by_attribute(trial: Trial, attributes: list[Attribute]) -> dict[str, Array]:
+    rows = trial.splits.tested_rows
+    return {each.name: judged_groups(trial.data, each, rows, trial.settings) for each in attributes}
