@@ -1,0 +1,1 @@
+"""Temporary folders, and the mirror of the working folder in which the team's code runs."""

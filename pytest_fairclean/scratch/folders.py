@@ -1,0 +1,59 @@
+"""Temporary folders that only the user can read, and that do not outlast a run.
+
+Each process has one folder, and holds a lock in it. The system frees the lock however the process
+ends, so a later process can tell which folders a killed run has left.
+"""
+
+import atexit
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+_PREFIX = "fairclean-run-"
+_LOCK = "lock"
+_CONTENTS = "contents"
+"""Made once the lock is held, so that a folder is not taken for abandoned at its start."""
+
+
+def new_folder(name: str) -> Path:
+    """Make an empty folder that lasts as long as this process. Its name starts with `name`."""
+    return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=_process_folder(os.getpid())))
+
+
+def temporary_folder(name: str) -> tempfile.TemporaryDirectory[str]:
+    """Make an empty folder for the length of a `with` block, which gets its path as text."""
+    parent = _process_folder(os.getpid())
+    return tempfile.TemporaryDirectory(prefix=f"{name}-", dir=parent, ignore_cleanup_errors=True)
+
+
+@cache
+def _process_folder(process: int) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+    lock = FileLock(folder / _LOCK, thread_local=False)
+    lock.acquire()
+    atexit.register(_remove_at_exit, folder, lock, process)
+    (folder / _CONTENTS).mkdir()
+    _remove_abandoned(beside=folder)
+    return folder / _CONTENTS
+
+
+def _remove_at_exit(folder: Path, lock: BaseFileLock, process: int) -> None:
+    if os.getpid() == process:  # a forked child inherits this call
+        _remove_abandoned(beside=folder)  # such as those of our workers
+        lock.release()
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_abandoned(beside: Path) -> None:
+    for folder in beside.parent.glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # its process lives, or another has just removed it
+            is_the_users = folder.lstat().st_uid == beside.stat().st_uid
+            if folder != beside and is_the_users and (folder / _CONTENTS).is_dir():
+                with FileLock(folder / _LOCK, blocking=False):
+                    shutil.rmtree(folder / _CONTENTS, ignore_errors=True)
+                shutil.rmtree(folder, ignore_errors=True)
