@@ -8,7 +8,10 @@ import pytest_fairclean
 from .conftest import ROOT
 
 PACKAGE = ROOT / "pytest_fairclean"
-CORE = ["data", "models", "cleaning", "evaluation", "stats", "report", "checks", "plugin"]
+CORE = [
+    *["scratch", "data", "models", "cleaning", "evaluation"],
+    *["stats", "report", "checks", "plugin"],
+]
 FEATURES = ["explain", "stress", "mitigation", "search", "paper", "git"]
 
 

@@ -134,7 +134,7 @@ class Sweep(Result):
         """List what `impact` counts: each verdict on fairness, beside that on accuracy."""
         if metrics and all(metric.is_overall for metric in metrics_named(metrics)):
             raise UsageError("Name a metric of fairness, such as 'equal_opportunity'.")
-        score = "accuracy" if self._scale is None else "mae"
+        score = self._candidates[0].against_own_model[0].data.task.score
         table = self.table(*metrics, *[score] * bool(metrics))
         table = table[table["opinion"].isna()]
         keys = ["cleaning", "model"]

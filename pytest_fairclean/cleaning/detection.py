@@ -129,7 +129,7 @@ def _flag_cells(detector: Any, table: Table) -> Detection:
     columns = _columns_to_check(names, table)
     labels = pd.Series(table.labels[table.training])
     if not (known := table.has_label[table.training]).all():
-        labels = labels.astype(float if table.data.is_regression else "boolean").where(known)
+        labels = labels.astype(table.data.task.label_dtype).where(known)
     detector.fit(*handed_to(detector, rows_of(columns, table.training)), labels)
     return replace(_flags(detector, columns), again=partial(_flag_new_cells, detector, names))
 
@@ -164,11 +164,10 @@ def _flags(detector: Any, columns: pd.DataFrame) -> Detection:
 
 
 def _require_labels(detector: object, table: Table) -> None:
-    if table.data.is_regression:
-        raise UsageError(
-            f"{name_of(detector)} judges outcomes, and has no meaning for amounts. To "
-            "cap or drop the label's outliers, use a function in TrainingOnly(...)."
-        )
+    table.data.task.require_outcomes(
+        f"{name_of(detector)} judges outcomes",
+        "To cap or drop the label's outliers, use a function in TrainingOnly(...).",
+    )
     if not table.data.has_labels:
         raise UsageError(
             f"{name_of(detector)} looks for wrong labels, and this data has none. Give the Dataset "

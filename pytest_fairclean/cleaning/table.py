@@ -145,12 +145,12 @@ class Table:
     def label_cells(self) -> pd.Series:
         """Give `raw_label` with one spelling a value, and numbered afresh."""
         cells = self.raw_label().reset_index(drop=True)
-        return cells if self.data.is_regression else _in_commonest_spelling(cells)
+        return _in_commonest_spelling(cells) if self.data.task.has_outcomes else cells
 
     def raw_label(self) -> pd.Series:
         """Give the label as the cleaning left it or, failing that, as the source has it."""
         data = self.data
-        if data.is_regression:
+        if not data.task.has_outcomes:
             return pd.Series(self.labels, self.raw.index, name=data.label)
         if names := list(self.label_columns.values()):
             return self.raw[names[0]]
@@ -253,7 +253,7 @@ class Table:
 
     def cells_for(self, labels: Array, column: Hashable) -> Any:
         """Write outcomes or amounts as one of the raw frame's `label_columns` does."""
-        if self.data.is_regression:
+        if not self.data.task.has_outcomes:
             return labels
         examples = [(self.training & (self.labels == side)).argmax() for side in (0, 1)]
         return self.raw[column].array.take(np.take(examples, labels.astype(int)))

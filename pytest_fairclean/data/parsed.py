@@ -19,6 +19,7 @@ from .groups.values import Values
 from .roles.identity import first_equal_rows, is_saved_index
 from .roles.people import copies_beyond_chance, first_rows_of_entities
 from .roles.stated import require_columns
+from .task import Task
 from .truth import Truth
 
 
@@ -98,16 +99,13 @@ class ParsedData:
         return describe(self)
 
     @property
-    def is_regression(self) -> bool:
-        return self.labels.dtype.kind == "f"
+    def task(self) -> Task:
+        return Task.of(self.labels)
 
     @cached_property
     def classes(self) -> Array:
         """Two classes to stratify by: the outcomes, or whether an amount is above the median."""
-        if not self.is_regression:
-            return self.labels
-        median = np.median(self.labels[self.rows])
-        return self.labels > median if median < self.labels.max() else self.labels == median
+        return self.task.strata(self.labels, self.rows)
 
     @property
     def has_labels(self) -> bool:

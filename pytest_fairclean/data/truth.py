@@ -74,7 +74,7 @@ def matched(data: ParsedData, clean: pd.DataFrame) -> pd.DataFrame:
 
 def _labels(data: ParsedData, raw: pd.Series) -> tuple[Array, Array]:
     """Return the true labels, or the data's where they are unknown, and where they are known."""
-    if data.is_regression:
+    if not data.task.has_outcomes:
         amounts = data.conventions.tidy(raw, data.label).to_numpy()
         is_known = ~np.isnan(amounts) & (data.label_values.codes >= 0)
         return np.where(is_known, amounts, data.labels), is_known

@@ -171,11 +171,10 @@ class Explanation:
         return in_label_units(table, self._evidence.outcomes.scale)
 
     def _require_decisions(self) -> None:
-        if self._data.is_regression:
-            raise UsageError(
-                "Amounts have no decisions to lose or gain. The comparison's predictions show "
-                "how each person's amount moves."
-            )
+        self._data.task.require_outcomes(
+            "This lists who loses or gains a decision",
+            "The comparison's predictions show how each person's amount moves.",
+        )
 
     def _public_name(self, part: Hashable) -> str:
         return summarised([part], self._variants.origins)[0]

@@ -57,7 +57,7 @@ class GapDrivers(ModelDetector):
     """It is as safe as the model that it fits, which whoever runs it asks as well."""
 
     def __post_init__(self) -> None:
-        if fairness_metric_named(self.metric).is_of_amounts:
+        if not fairness_metric_named(self.metric).task.has_outcomes:
             raise UsageError(
                 f"GapDrivers closes gaps in decisions, and {self.metric!r} is about amounts. "
                 "Name a metric such as 'equal_opportunity'."

@@ -22,9 +22,8 @@ def model_of(settings: Settings, data: ParsedData, n_rows: int) -> Model:
     if settings.threshold is not None and (hasattr(model, "fit") or not callable(model)):
         require_share("threshold", settings.threshold)
     if isinstance(model, str):
-        valid = ("linear", "xgboost") if data.is_regression else ("log-reg", "knn", "xgboost")
-        if model not in valid:
-            task = "amounts" if data.is_regression else "decisions"
+        if model not in (valid := data.task.built_in_models):
+            task = data.task.name
             raise UsageError(f"model={model!r} does not predict {task}. Use {listing(valid)}.")
         return _built_in(model, settings, n_rows)
     name = model_name(model)
@@ -51,7 +50,7 @@ def model_or_default(settings: Settings, data: ParsedData) -> Any:
     """Return the `model` setting, or the name of the linear model that stands in for none."""
     if settings.model is not None:
         return settings.model
-    return "linear" if data.is_regression else "log-reg"
+    return data.task.built_in_models[0]
 
 
 def is_frozen(settings: Settings) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..data.task import Task
 
 INNER_FOLDS = 5
 
@@ -28,8 +29,8 @@ class Problem(Generic[Features]):
     seed: int
 
     @property
-    def is_regression(self) -> bool:
-        return self.labels.dtype.kind == "f"
+    def task(self) -> Task:
+        return Task.of(self.labels)
 
     @property
     def n_train(self) -> int:

@@ -47,7 +47,7 @@ def _is_same(column: pd.Series, y: Array) -> bool:
 
 def classes_of(data: ParsedData) -> tuple[Array, int]:
     """The label's two values in order, and the position of the favorable one."""
-    if data.is_regression:
+    if not data.task.has_outcomes:
         raise BadInput("FairCleaningSearch is a classifier. For amounts, use sweep and best.")
     if (count := len(data.label_values.names)) != 2:
         raise BadInput(

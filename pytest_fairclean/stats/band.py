@@ -24,7 +24,7 @@ def over_band(outcomes: Outcomes) -> Outcomes | None:
     spread evenly.
     """
     rows = len(outcomes.scored)
-    if outcomes.scale is not None or not 0 < rows <= _MOST_ROWS:
+    if not outcomes.task.has_outcomes or not 0 < rows <= _MOST_ROWS:
         return None
     # The band's bias must fall faster than the noise does.
     share = min(0.15 * (2000 / rows) ** (1 / 3), 0.2)

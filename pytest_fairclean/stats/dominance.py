@@ -19,7 +19,7 @@ def dominated_groups(
 
     With `of_change`, the mean is that of the cleaned side's term less the baseline's.
     """
-    before, after = (outcomes.terms(mean, side) for side in (0, 1))
+    before, after = (mean.terms(outcomes, side) for side in (0, 1))
     rows = outcomes.scored
     terms = outcomes.by_row(after - before if of_change else after)
     weights = outcomes.by_row(np.ones(len(after)))

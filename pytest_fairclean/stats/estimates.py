@@ -7,24 +7,20 @@ over people, from each one's influence on a rate, plus the variance between repe
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations_with_replacement, permutations
-from typing import NamedTuple
+from itertools import chain, combinations_with_replacement, permutations
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
 
 from ..arrays import Array
-from .amounts import Mean
-from .metrics import FN, FP, TN, TP, Measure, Rate
+from ..data.task import Task
 
 MIN_PEOPLE = 10
 """A rate that rests on fewer people is not reported or judged."""
 
 UNSEEN_CHANGES = 2.3
 """The least variance, in people. It gives the rule of three when no decision changed."""
-
-MEAN_ALLOWANCE = 1.1
-"""Widens the intervals of amounts, whose skew makes plain ones miss a little over `alpha`."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +38,10 @@ class Outcomes:
     """For amounts, which are the `scores` and `labels`: the unit of all figures and limits."""
     shares: Array | None = None
     """The part of its row that each prediction stands for, if that is not the whole."""
+
+    @property
+    def task(self) -> Task:
+        return Task.of(self.labels)
 
     @cached_property
     def repeats(self) -> int:
@@ -61,12 +61,6 @@ class Outcomes:
         if self.weights is None:
             return self.shares
         return self.weights[self.row] * (1 if self.shares is None else self.shares)
-
-    def terms(self, mean: Mean, side: int) -> Array:
-        """Give each of a side's predicted amounts its term of a mean."""
-        assert self.scale is not None
-        predicted = self.scores[side].astype(float) / self.scale
-        return mean.term(predicted, self.labels[self.row] / self.scale)
 
     def among(self, kept: Array) -> "Outcomes":
         """Keep the predictions that a mask marks."""
@@ -163,89 +157,33 @@ class Series(NamedTuple):
     """By group: how many rows it rests on."""
 
 
+class Measure(Protocol):
+    """What is measured in each group, such as a rate of decisions or a mean of amounts."""
+
+    task: ClassVar[Task]
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def higher_is_better(self) -> bool: ...
+
+    @property
+    def needs_labels(self) -> bool: ...
+
+    def series(self, outcomes: Outcomes, codes: Array, n: int) -> Iterator[Series]:
+        """Measure the baseline, then the cleaned side. Rows in no group have the code `n`."""
+
+
 def estimate_rates(outcomes: Outcomes, rates: Sequence[Measure], codes: Array, n: int) -> Estimates:
-    """Estimate both sides' rates or means. `codes` gives each row's group below `n`, or -1."""
+    """Estimate both sides' figures. `codes` gives each row's group below `n`, or -1."""
     codes = np.where(codes < 0, n, codes.astype(np.intp))
     people_per_row, typical_weight = _people(outcomes, codes, n)
-    of_sides = _rate_series if outcomes.scale is None else _mean_series
-    by_repeat, influences, steps, rows = map(
-        np.array, zip(*of_sides(outcomes, rates, codes, n), strict=True)
-    )
+    by_side = zip(*(rate.series(outcomes, codes, n) for rate in rates), strict=True)
+    series = chain.from_iterable(by_side)
+    by_repeat, influences, steps, rows = map(np.array, zip(*series, strict=True))
     floors = UNSEEN_CHANGES * (steps * typical_weight) ** 2
     return _assemble(outcomes, codes, by_repeat, influences, floors, rows * people_per_row)
-
-
-def _rate_series(
-    outcomes: Outcomes, rates: Sequence[Measure], codes: Array, n: int
-) -> Iterator[Series]:
-    for counts, totals, places in confusions(outcomes, codes, n):
-        for rate in rates:
-            assert isinstance(rate, Rate)
-            gradient = np.nan_to_num(rate.gradient(totals))
-            slope = gradient.mean(axis=0)[:n]
-            yield Series(
-                rate.of(totals)[:, :n],
-                outcomes.by_row(gradient.ravel()[places]),
-                np.abs(slope[:, [TP, FP]] - slope[:, [FN, TN]]).max(axis=1),
-                counts[:, :n, rate.cells].sum(axis=2).mean(axis=0),
-            )
-
-
-def _mean_series(
-    outcomes: Outcomes, means: Sequence[Measure], codes: Array, n: int
-) -> Iterator[Series]:
-    """A person's outcome is taken to change by one standard deviation."""
-    shape = (outcomes.repeats, n + 1)
-    slots = outcomes.repeat * (n + 1) + codes[outcomes.row]
-    weight = 1 if outcomes.weight is None else outcomes.weight
-    rows = np.bincount(slots, minlength=np.prod(shape)).reshape(shape)
-    totals = np.bincount(slots, outcomes.weight, rows.size).clip(min=1e-300)
-    for side in 0, 1:
-        for mean in means:
-            assert isinstance(mean, Mean)
-            terms = outcomes.terms(mean, side)
-            values = np.bincount(slots, terms * weight, rows.size) / totals
-            influence = (terms - values[slots]) / totals[slots]
-            if mean.is_root:
-                values = np.sqrt(values)
-                influence /= 2 * values[slots].clip(min=1e-12)
-            yield Series(
-                values.reshape(shape)[:, :n],
-                MEAN_ALLOWANCE * outcomes.by_row(influence),
-                1 / totals.reshape(shape).mean(axis=0)[:n].clip(min=1),
-                rows.mean(axis=0)[:n],
-            )
-
-
-def estimate_auc(outcomes: Outcomes) -> Estimates:
-    """Estimate ROC AUC. A row's influence is its share of rightly ordered pairs (DeLong)."""
-    labels = outcomes.labels[outcomes.row]
-    weight = np.ones(len(labels)) if outcomes.weight is None else outcomes.weight
-    by_repeat = np.empty((2, outcomes.repeats, 1))
-    influence = np.empty((2, len(labels)))
-    for side, scores in enumerate(outcomes.scores):
-        for repeat in range(outcomes.repeats):
-            at = np.flatnonzero(outcomes.repeat == repeat)
-            by_repeat[side, repeat], influence[side, at] = _auc(scores[at], labels[at], weight[at])
-    codes = np.zeros(len(outcomes.labels), dtype=int)
-    people_per_row, typical_weight = _people(outcomes, codes, 1)
-    rarer = np.full((2, 1), min(labels.sum(), (~labels).sum()) / outcomes.repeats)
-    floors = UNSEEN_CHANGES * (typical_weight / (2 * rarer.clip(min=1))) ** 2
-    influences = np.array([outcomes.by_row(each) for each in influence])
-    return _assemble(outcomes, codes, by_repeat, influences, floors, rarer * people_per_row)
-
-
-def _auc(scores: Array, labels: Array, weight: Array) -> tuple[float, Array]:
-    if labels.all() or not labels.any():
-        return np.nan, np.zeros(len(labels))
-    rank = np.unique(scores, return_inverse=True)[1]
-    good, bad = (np.bincount(rank, weight * side) for side in (labels, ~labels))
-    beats = (np.cumsum(bad) - bad / 2) / bad.sum()
-    loses_to = 1 - (np.cumsum(good) - good / 2) / good.sum()
-    auc = good @ beats / good.sum()
-    return auc, np.where(
-        labels, (beats[rank] - auc) / good.sum(), (loses_to[rank] - auc) / bad.sum()
-    )
 
 
 def _by_person(outcomes: Outcomes, codes: Array, values: Array, n: int) -> sparse.csr_array:

@@ -1,15 +1,19 @@
 """Rates of the confusion matrix, and the metrics that are built from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ..arrays import Array
+from ..data.task import DECISIONS, Task
 from ..errors import UsageError, unknown
-from .amounts import ABSOLUTE_ERROR, BIAS, PREDICTION, SQUARED_ERROR, Mean
+from .amounts import ABSOLUTE_ERROR, BIAS, PREDICTION, SQUARED_ERROR
+from .estimates import Measure as Measure
+from .estimates import Outcomes, Series, confusions
+from .scores import AUC
 
 TN, FP, FN, TP = range(4)
 """A cell's number is 2 * label + decision."""
@@ -33,6 +37,7 @@ class Rate:
     formula: Callable[..., Any]
     _: KW_ONLY
     higher_is_better: bool = True
+    task: ClassVar[Task] = DECISIONS
 
     def __post_init__(self) -> None:
         try:
@@ -52,6 +57,18 @@ class Rate:
             tn, fp, fn, tp = np.moveaxis(cells / cells.sum(axis=-1, keepdims=True), -1, 0)
             value = np.asarray(self.formula(tp=tp, fp=fp, fn=fn, tn=tn), dtype=float)
         return np.where(np.isfinite(value), value, np.nan)
+
+    def series(self, outcomes: Outcomes, codes: Array, n: int) -> Iterator[Series]:
+        """Measure the rate on each side, as a `Measure` does."""
+        for counts, totals, places in confusions(outcomes, codes, n):
+            gradient = np.nan_to_num(self.gradient(totals))
+            slope = gradient.mean(axis=0)[:n]
+            yield Series(
+                self.of(totals)[:, :n],
+                outcomes.by_row(gradient.ravel()[places]),
+                np.abs(slope[:, [TP, FP]] - slope[:, [FN, TN]]).max(axis=1),
+                counts[:, :n, self.cells].sum(axis=2).mean(axis=0),
+            )
 
     def gradient(self, cells: Array) -> Array:
         """Measure how far the rate moves for one more unit of weight in each cell."""
@@ -87,20 +104,16 @@ BALANCED = Rate("balanced accuracy", lambda tp, fp, fn, tn: (tp / (tp + fn) + tn
 F1 = Rate("f1", lambda tp, fp, fn, tn: 2 * tp / (2 * tp + fp + fn))
 
 
-Measure: TypeAlias = Rate | Mean
-"""What is measured in each group: a rate of decisions, or a mean of amounts."""
-
-
 @dataclass(frozen=True)
 class Metric:
     name: str
     rates: tuple[Measure, ...]
-    """A fairness metric is the largest gap among them. ROC AUC has none: it reads scores."""
+    """A fairness metric is the largest gap among them."""
     is_overall: bool = False
 
     @property
-    def is_of_amounts(self) -> bool:
-        return any(isinstance(rate, Mean) for rate in self.rates)
+    def task(self) -> Task:
+        return self.rates[0].task
 
 
 METRICS = {
@@ -115,7 +128,7 @@ METRICS = {
         Metric("accuracy", (ACCURACY,), is_overall=True),
         Metric("balanced_accuracy", (BALANCED,), is_overall=True),
         Metric("f1", (F1,), is_overall=True),
-        Metric("roc_auc", (), is_overall=True),
+        Metric("roc_auc", (AUC,), is_overall=True),
         Metric("bias_parity", (BIAS,)),
         Metric("error_parity", (ABSOLUTE_ERROR,)),
         Metric("mean_parity", (PREDICTION,)),
@@ -123,22 +136,17 @@ METRICS = {
         Metric("rmse", (SQUARED_ERROR,), is_overall=True),
     ]
 }
-DEFAULT_METRICS = ("equal_opportunity", "predictive_parity", "accuracy")
 RATES = {rate.name.replace(" ", "_"): rate for each in METRICS.values() for rate in each.rates}
 
 
 def need_labels(rates: tuple[Measure, ...]) -> bool:
-    """Tell whether any of a metric's rates needs labels. ROC AUC, which has none, does."""
-    return not rates or any(rate.needs_labels for rate in rates)
-
-
-def rate_name(rates: tuple[Measure, ...], position: int) -> str:
-    return rates[position].name if rates else "roc auc"
+    """Tell whether any of a metric's rates needs labels."""
+    return any(rate.needs_labels for rate in rates)
 
 
 def metrics_named(names: Sequence[str | Rate]) -> list[Metric]:
     flat = [each for name in names for each in (name if isinstance(name, list | tuple) else [name])]
-    return list(dict.fromkeys(metric_named(name) for name in flat or DEFAULT_METRICS))
+    return list(dict.fromkeys(map(metric_named, flat or DECISIONS.default_metrics(True))))
 
 
 def metric_named(name: str | Rate) -> Metric:
@@ -164,7 +172,7 @@ def rates_named(name: str | Rate) -> tuple[Measure, ...]:
     if isinstance(name, Rate):
         return (name,)
     choices: dict[str, tuple[Measure, ...]] = {key: (rate,) for key, rate in RATES.items()}
-    choices |= {key: metric.rates for key, metric in METRICS.items() if metric.rates}
+    choices |= {key: metric.rates for key, metric in METRICS.items()}
     if not isinstance(name, str) or name not in choices:
         raise unknown("rate", name, choices)
     return choices[name]

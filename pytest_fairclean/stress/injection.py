@@ -77,7 +77,7 @@ def _with_errors(clean: ParsedData, raw: pd.DataFrame, note: str) -> ParsedData:
         known_person_ids=clean.person_ids,
         notes=[*clean.notes, note],
     )
-    if clean.has_labels and not clean.is_regression:
+    if clean.has_labels and clean.task.has_outcomes:
         values = values_of(
             raw[clean.label], clean.specs[clean.label].read(raw[clean.label]), clean.conventions
         )
@@ -92,8 +92,7 @@ def _columns(data: ParsedData, kind: str, columns: Iterable[Hashable] | None) ->
     if kind in _OF_LABELS:
         if not data.has_labels:
             raise UsageError(f"{kind!r} changes labels, and the data has none. Pass label=.")
-        if data.is_regression:
-            raise UsageError(f"{kind!r} flips outcomes, which has no meaning for amounts.")
+        data.task.require_outcomes(f"{kind!r} flips outcomes")
         if as_list(columns) not in ([], [data.label]):
             raise UsageError(f"{kind!r} changes the label alone. Leave out columns=.")
         return [data.label]

@@ -93,12 +93,12 @@ def describe_models(trial: Trial) -> list[str]:
 
 
 def describe_accuracy(evidence: Evidence) -> Accuracies:
-    return _overall(evidence, ACCURACY) if evidence.outcomes.scale is None else _UNKNOWN
+    return _overall(evidence, ACCURACY) if evidence.task.has_outcomes else _UNKNOWN
 
 
 def describe_error(evidence: Evidence) -> Accuracies | None:
     """Give both sides' mean absolute error, for amounts."""
-    return None if evidence.outcomes.scale is None else _overall(evidence, ABSOLUTE_ERROR)
+    return None if evidence.task.has_outcomes else _overall(evidence, ABSOLUTE_ERROR)
 
 
 def _overall(evidence: Evidence, rate: Measure) -> Accuracies:

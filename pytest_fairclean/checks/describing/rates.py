@@ -7,7 +7,7 @@ import numpy as np
 from ...data.groups.attributes import Attribute
 from ...report.records.checks import Finding, GroupRate, RateTable
 from ...report.wording.units import Units
-from ...stats.metrics import PRECISION, RECALL, Measure, rate_name
+from ...stats.metrics import PRECISION, RECALL, Measure
 from ..judging.evidence import Evidence
 from ..judging.gates import Gate
 from ..judging.groups import people_in
@@ -38,7 +38,8 @@ def _tables(
     outcomes = evidence.outcomes_for(rates)
     rows = outcomes.scored
     sizes = attribute.sizes(rows)
-    favorable = attribute.sizes(rows[outcomes.labels[rows]] if outcomes.scale is None else rows[:0])
+    deserving = rows[outcomes.labels[rows]] if evidence.task.has_outcomes else rows[:0]
+    favorable = attribute.sizes(deserving)
     people = people_in(attribute, rows, outcomes.person_ids)
     judged = evidence.judged.get(attribute.name, np.ones(1, dtype=bool))
     baseline, cleaned = np.split(evidence.estimates(attribute, rates).values, 2)
@@ -58,8 +59,8 @@ def _tables(
         ]
         yield RateTable(
             attribute=attribute.name or None,
-            rate=rate_name(rates, r),
-            higher_is_better=not rates or rates[r].higher_is_better,
+            rate=rates[r].name,
+            higher_is_better=rates[r].higher_is_better,
             groups=groups,
             opinion=opinion,
         )

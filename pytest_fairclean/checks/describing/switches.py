@@ -20,7 +20,7 @@ def switches(evidence: Evidence) -> tuple[Array, Array]:
 
 def describe_switches(evidence: Evidence) -> list[Switches]:
     """Count, by group, who loses or gains a favorable decision in an average repeat."""
-    if evidence.outcomes.scale is not None:
+    if not evidence.task.has_outcomes:
         return []
     lost, gained = switches(evidence)
     rows = np.flatnonzero(lost + gained)

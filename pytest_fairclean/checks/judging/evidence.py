@@ -8,16 +8,16 @@ import numpy as np
 
 from ...arrays import Array
 from ...data.groups.attributes import Attribute, pairs
-from ...errors import UsageError
+from ...data.task import Task
 from ...report.records.checks import Finding
 from ...stats import intervals
 from ...stats.amounts import Mean
 from ...stats.band import over_band
 from ...stats.degenerate import Doubt, doubts_about_amounts, doubts_about_decisions
 from ...stats.dominance import dominated_groups
-from ...stats.estimates import Estimates, Outcomes, estimate_auc, estimate_rates
+from ...stats.estimates import Estimates, Outcomes, estimate_rates
 from ...stats.intervals import Interval
-from ...stats.metrics import Measure, Metric, need_labels, rate_name
+from ...stats.metrics import Measure, Metric, Rate, need_labels
 from ...stats.verdicts import Judgement, Limits, growth_for_change, judge
 from .reasons import TOO_FEW_GROUPS, too_few, too_uneven
 
@@ -51,6 +51,10 @@ class Evidence:
     trusts_selections: bool = False
     """Whether a selection rate counts even if the decisions say little about the labels."""
 
+    @property
+    def task(self) -> Task:
+        return self.outcomes.task
+
     @cached_property
     def everyone(self) -> Attribute:
         return Attribute("", ["everyone"], np.zeros(len(self.has_label), dtype=np.int8))
@@ -63,7 +67,7 @@ class Evidence:
     def doubts(self) -> list[Doubt]:
         """The sides that hardly decide, and so have no gaps."""
         has_labels = bool(len(self.labelled.row))
-        if self.outcomes.scale is not None:
+        if not self.task.has_outcomes:
             return doubts_about_amounts(self.labelled if has_labels else self.outcomes, has_labels)
         return doubts_about_decisions(self.labelled) if has_labels else []
 
@@ -133,7 +137,7 @@ class Evidence:
         for group in groups:
             finding = Finding(
                 metric=metric.name,
-                rate=rate_name(metric.rates, 0),
+                rate=metric.rates[0].name,
                 baseline=estimates.values[0, group],
                 cleaned=estimates.values[1, group],
             )
@@ -171,7 +175,7 @@ class Evidence:
         return None if outcomes is None else replace(self, outcomes=outcomes)
 
     def _band_estimates(self, attribute: Attribute, rates: tuple[Measure, ...]) -> Estimates | None:
-        if not rates or self.is_unchanged or self._band is None:
+        if not isinstance(rates[0], Rate) or self.is_unchanged or self._band is None:
             return None
         return self._band.estimates(attribute, rates)
 
@@ -192,11 +196,7 @@ class Evidence:
 
     def _estimate(self, attribute: Attribute, rates: tuple[Measure, ...]) -> Estimates:
         outcomes = self.outcomes_for(rates)
-        if rates:
-            return estimate_rates(outcomes, rates, attribute.codes, len(attribute.groups))
-        if any(np.isnan(scores).any() for scores in outcomes.scores):
-            raise UsageError("roc_auc needs scores, and one side gives only decisions.")
-        return estimate_auc(outcomes)
+        return estimate_rates(outcomes, rates, attribute.codes, len(attribute.groups))
 
 
 def _pair_findings(
@@ -236,7 +236,7 @@ def _pair_findings(
 def _no_groups(metric: str, rates: tuple[Measure, ...], attribute: Attribute) -> Pending:
     finding = Finding(
         metric=metric,
-        rate=rate_name(rates, 0),
+        rate=rates[0].name,
         attribute=attribute.name,
         reason=TOO_FEW_GROUPS,
         advice="lower min_group_size, or merge groups.",

@@ -115,12 +115,11 @@ class Gate:
 
     def _require_meaning(self, evidence: Evidence) -> None:
         """Refuse a metric of the other task, and one that needs labels where there are none."""
-        of_amounts = evidence.outcomes.scale is not None
-        valid = [each for each in METRICS.values() if each.is_of_amounts == of_amounts]
+        valid = [each for each in METRICS.values() if each.task == evidence.task]
         for metric in self.metrics:
-            if metric.is_of_amounts != of_amounts:
+            if metric.task != evidence.task:
                 raise UsageError(
-                    f"{metric.name} has no meaning for {'amounts' if of_amounts else 'decisions'}. "
+                    f"{metric.name} has no meaning for {evidence.task.name}. "
                     f"Choose from {listing(each.name for each in valid)}."
                 )
             if need_labels(metric.rates) and not len(evidence.labelled.row):
@@ -194,7 +193,7 @@ class RatioLimitGate(GapLimitGate):
 
     def pending(self, evidence: Evidence) -> list[Pending]:
         (metric,) = self.metrics
-        for attribute in evidence.attributes if metric.is_of_amounts else ():
+        for attribute in () if metric.task.has_outcomes else evidence.attributes:
             if (
                 BIAS in metric.rates
                 or (evidence.estimates(attribute, metric.rates).values < 0).any()

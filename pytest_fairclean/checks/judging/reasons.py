@@ -10,7 +10,7 @@ from ...report.records.checks import Finding
 from ...stats.degenerate import Doubt
 from ...stats.dominance import FEW
 from ...stats.estimates import MIN_PEOPLE, UNSEEN_CHANGES, Estimates
-from ...stats.metrics import Measure, rate_name
+from ...stats.metrics import Measure
 from ...stats.verdicts import INCONCLUSIVE, critical_value
 
 TOO_FEW_GROUPS = "min_group_size leaves fewer than two of its groups to compare"
@@ -47,7 +47,7 @@ def too_few(
         for series in range(0 if both_sides else count, 2 * count):
             if not np.isnan(estimates.values[series, group]):
                 continue
-            what = f"the {rate_name(rates, series % count)} of {attribute.groups[group]}"
+            what = f"the {rates[series % count].name} of {attribute.groups[group]}"
             people = int(estimates.people[series, group])
             reason = f"{what} is undefined"
             if people < MIN_PEOPLE:

@@ -21,7 +21,7 @@ def announce_small_groups(data: ParsedData, settings: Settings) -> None:
     rows = sampled_rows(data, data.rows, settings)
     if data.holdout is not None:
         rows = rows[data.holdout[rows]]
-    behind = rows if data.is_regression else rows[data.labels[rows]]
+    behind = rows[data.task.behind_main_figure(data.labels[rows])]
     small = []
     for attribute in data.attributes:
         for group in np.flatnonzero(judged_groups(data, attribute, rows, settings)):
@@ -29,7 +29,7 @@ def announce_small_groups(data: ParsedData, settings: Settings) -> None:
             if people < FEWEST_PEOPLE:
                 small.append(f"{attribute.groups[group]} ({people})")
     if small:
-        figure = "mean" if data.is_regression else "recall"
+        figure = data.task.group_figures[0]
         line = (
             f"fairclean: under {FEWEST_PEOPLE} people stand behind the {figure} of {some(small)}, "
             "too few to pass the default rule_out. Raise it, or set min_group_size=."

@@ -56,7 +56,7 @@ class Assessment(Judged):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """One row per decided row and repeat. True is favorable; `row` is a source position."""
-        return self._predictions({"decision" if self._scale is None else "amount": 1}, ["score"])
+        return self._predictions({self._trial.data.task.prediction: 1}, ["score"])
 
     def table(self, *metrics: str | Rate) -> pd.DataFrame:
         """List each metric's `gap` (reference minus group), with `low` and `high` for its size.
@@ -69,10 +69,8 @@ class Assessment(Judged):
         self._require_cut_off()
         evidence = self._readings.evidence
         if not metrics:
-            gaps = ["equal_opportunity", "predictive_parity", "demographic_parity"]
-            if self._scale is not None:
-                gaps = ["bias_parity", "error_parity", "mean_parity"]
-            metrics = tuple(gaps if self._trial.data.has_labels else gaps[-1:])
+            gaps = evidence.task.gaps
+            metrics = gaps if self._trial.data.has_labels else gaps[-1:]
         gates = [GapLimitGate.of(metric, _FOUR_FIFTHS) for metric in metrics]  # any limit will do
         findings = [finding for gate in gates for finding in gate.judge(evidence)]
         return as_table(findings, _COLUMNS, self._scale).rename(columns={"cleaned": "gap"})
@@ -82,7 +80,7 @@ class Assessment(Judged):
         return super()._check(gate)
 
     def _default_check(self) -> AssessmentCheck:
-        if self._scale is not None:  # a mean may be below zero, and then has no ratio
+        if not self._trial.data.task.has_outcomes:  # a mean below zero has no ratio
             return super()._check(GapLimitGate.of("mean_parity", _SMALL_GAP))
         check = super()._check(RatioLimitGate.of("demographic_parity", _FOUR_FIFTHS))
         if self._trial.cleaned.side.lacks_cut_off:

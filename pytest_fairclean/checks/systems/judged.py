@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import UsageError
 from ...evaluation.trial import Trial
 from ...report.records.checks import AssessmentCheck, Finding
 from ...report.wording.acceptance import UNMEASURED
@@ -77,11 +76,10 @@ class Judged(Result):
         `selected`, `rate`, and `impact_ratio` (over the highest rate) between `low` and `high`.
         With several repeats, `selected` is their mean.
         """
-        if self._scale is not None:
-            raise UsageError(
-                "impact_ratios counts who is selected, which has no meaning for amounts. For the "
-                "share above the median, assess the predictions in a Dataset without task=."
-            )
+        self._trial.data.task.require_outcomes(
+            "impact_ratios counts who is selected",
+            "For the share above the median, assess the predictions in a Dataset without task=.",
+        )
         rows = [vars(each) for each in impact_ratios(self._trial, self._readings.evidence)]
         return pd.DataFrame(rows)
 
@@ -131,14 +129,14 @@ class Judged(Result):
         folds[layout.repeat, layout.row] = layout.fold
         labels = pd.Series(outcomes.labels[outcomes.row])
         if not (known := evidence.has_label[outcomes.row]).all():
-            labels = labels.astype("boolean" if self._scale is None else float).where(known)
+            labels = labels.astype(evidence.task.label_dtype).where(known)
         columns = {
             "row": outcomes.row,
             "repeat": outcomes.repeat,
             "fold": folds[outcomes.repeat, outcomes.row],
             "label": labels,
         }
-        if self._scale is not None:
+        if not evidence.task.has_outcomes:
             return pd.DataFrame(columns | {name: outcomes.scores[i] for name, i in sides.items()})
         columns |= {name: outcomes.decisions[side] for name, side in sides.items()}
         for name, side in zip(score_names, sides.values(), strict=True):

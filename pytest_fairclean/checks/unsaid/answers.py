@@ -33,7 +33,8 @@ def giveaways(trial: Trial, evidence: Evidence) -> Iterator[Objection]:
             continue
         cells |= dict.fromkeys(giveaway_cells(run.side.plan.start))
         unsaid = [name for name in run.features if name not in (data.named_features or ())]
-        if unsaid and (data.is_regression or _accuracy(trial, run, evidence, side) >= _SUSPICIOUS):
+        is_poor = data.task.has_outcomes and _accuracy(trial, run, evidence, side) < _SUSPICIOUS
+        if unsaid and not is_poor:
             table = cleaned_by(run.side.plan, trial.splits[-1])
             names = [name for name in unsaid if name in table.features.columns]
             features |= dict.fromkeys(giveaway_features(table, names))

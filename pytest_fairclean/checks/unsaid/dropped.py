@@ -16,7 +16,7 @@ def other_fates(trial: Trial) -> Iterator[Alternative]:
         return
     condition = "if the people who are dropped are denied"
     choices = ["dropped='deny' (they are refused)"]
-    if trial.data.is_regression:
+    if not trial.data.task.has_outcomes:
         condition = "if the people who are dropped get the average amount"
         choices = []
     if not any(run.cannot_score_dropped or run.side.model is None for run in runs):

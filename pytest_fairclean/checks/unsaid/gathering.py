@@ -27,7 +27,7 @@ def evidence_of(trial: Trial, decisions: Decisions | None = None) -> Evidence:
         data.labels if data.truth is None else data.truth.labels,
         data.weights,
         data.person_ids,
-        _scale(trial) if data.is_regression else None,
+        _unit(trial),
     )
     return Evidence(
         outcomes.among(decisions.counted),
@@ -36,7 +36,7 @@ def evidence_of(trial: Trial, decisions: Decisions | None = None) -> Evidence:
         judged_by_attribute(trial, data.attributes),
         trial.settings.alpha,
         is_unchanged=trial.has_equal_inputs and _are_alike(before, after),
-        trusts_selections=not (trial.is_trained or data.is_regression),
+        trusts_selections=data.task.has_outcomes and not trial.is_trained,
     )
 
 
@@ -45,14 +45,15 @@ def _are_alike(before: Scored, after: Scored) -> bool:
     return same_scores and np.array_equal(before.decisions, after.decisions)
 
 
-def _scale(trial: Trial) -> float:
-    """Take the standard deviation of the label, or without one of the baseline's predictions."""
+def _unit(trial: Trial) -> float | None:
+    """Take the unit from the label, or without one from the baseline's predictions."""
     data = trial.data
     output = trial.baseline.output
     amounts = data.labels[data.rows] if data.has_labels else output.scores[output.scored]
-    if not amounts.std():
+    unit = data.task.unit(amounts)
+    if unit == 0:
         raise DataError("The baseline predicts one amount for all, so limits have no scale.")
-    return float(amounts.std())
+    return unit
 
 
 def judged_by_attribute(trial: Trial, attributes: list[Attribute]) -> dict[str, Array]:

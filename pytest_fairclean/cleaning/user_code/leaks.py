@@ -49,7 +49,7 @@ def refuse_other_roles(name: str, before: Table, cleaned: Table) -> None:
     """Refuse changes to labels and weights, which are taken from the raw data."""
     data = cleaned.data
     changed = labels_after(before, cleaned) != cleaned.labels
-    if changed.any() and data.is_regression:
+    if changed.any() and not data.task.has_outcomes:
         raise CleaningError(
             f"{name} changes the amounts in {data.label!r}, and test rows must keep the amount "
             f"that they are scored against. {way_to_change_amounts(changed)}"
@@ -106,7 +106,7 @@ def labels_after(before: Table, cleaned: Table) -> Array:
 
 def _labels_in(column: Hashable, before: Table, cleaned: Table) -> Array:
     known = cleaned.has_label
-    if cleaned.data.is_regression:
+    if not cleaned.data.task.has_outcomes:
         return amounts_in(cleaned.tidy([column])[column], cleaned.labels, known)
     new = factorize(cleaned.raw[cleaned.raw_names[column]])[0]
     flips = _unusual(cleaned.labels, new, known) & (new >= 0)

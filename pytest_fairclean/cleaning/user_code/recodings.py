@@ -73,7 +73,7 @@ class Recodings:
         image[old.codes] = new.codes
         if (image[old.codes] != new.codes).any():
             return False
-        if is_label and self._table.data.is_regression:
+        if is_label and not self._table.data.task.has_outcomes:
             # Amounts that never repeat determine any column, so theirs must also keep the order.
             if not (old.is_number and (new.is_number or new.size == 2)):
                 return False

@@ -68,8 +68,8 @@ class TrainingStep:
         train = table.take(np.flatnonzero(table.training))
         if not table.data.has_labels:
             raise UsageError(f"{self.name} needs labels. Name their column in Dataset(label=...).")
-        if self._is_sampler and table.data.is_regression:
-            raise UsageError(f"{self.name} balances outcomes, which has no meaning for amounts.")
+        if self._is_sampler:
+            table.data.task.require_outcomes(f"{self.name} balances outcomes")
         given = _features_and_label(train) if self._takes_x_y else train
         label = given.raw_names.get(table.data.label)
         if label is None:
@@ -139,7 +139,7 @@ class TrainingStep:
 
     def _outcomes(self, train: Table, old: pd.Series, new: pd.Series) -> Array:
         """Read the returned label cells as amounts, or as the outcomes that the step got."""
-        if train.data.is_regression:
+        if not train.data.task.has_outcomes:
             amounts = train.data.conventions.tidy(new, train.data.label)
             if not is_number(amounts) or amounts.isna().any():
                 raise self._misuse("leaves rows without an amount")

@@ -86,7 +86,7 @@ class Prepared:
             )
 
     def _refuse_impossible_fate(self) -> None:
-        if self.table.drops_by_label and self.table.data.is_regression:
+        if self.table.drops_by_label and not self.table.data.task.has_outcomes:
             raise CleaningError(
                 f"{self.name} drops rows because of their label, which is unknown when an amount "
                 "is predicted. To drop the label's outliers, move that step into TrainingOnly(...)."

@@ -62,12 +62,9 @@ class Repeats:
         rows = trial.splits.tested_rows
         order = np.lexsort([layout.row, layout.repeat]).reshape(-1, len(rows))
         decisions = decide(trial)
-        values = np.array([side.decisions for side in decisions.sides], dtype=float)
-        counts = data.labels[rows]
-        if data.is_regression:
-            values = np.array([side.scores for side in decisions.sides], dtype=float)
-            values /= data.labels[data.rows].std()
-            counts = np.ones(len(rows), dtype=bool)
+        values = np.array([data.task.predicted(*side) for side in decisions.sides], dtype=float)
+        values /= data.task.unit(data.labels[data.rows]) or 1
+        counts = data.task.behind_main_figure(data.labels[rows])
         return cls(
             np.where(decisions.counted, values, 0)[:, order],
             layout.fold[order],

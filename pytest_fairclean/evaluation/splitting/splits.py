@@ -198,7 +198,7 @@ def _in_time_order(
 
 
 def require_both_outcomes(data: ParsedData, rows: Array, folds: int) -> None:
-    if data.is_regression:
+    if not data.task.has_outcomes:
         if len(np.unique(data.person_ids[rows])) < 2 * folds:
             raise DataError(f"{len(rows):,} rows have a label, too few for folds={folds}.")
         return

@@ -64,8 +64,7 @@ def _cut(
     scores = run.output.scores
     decisions = run.output.decisions & ~denied
     if denied.any():
-        # An amount cannot be denied, so the other end is one that says nothing about the person.
-        blank = scores[run.output.scored].mean() if trial.data.is_regression else -np.inf
+        blank = trial.data.task.score_of_the_denied(scores[run.output.scored])
         scores = np.where(denied, blank, scores)
     ranking = scores
     if loan is not None:

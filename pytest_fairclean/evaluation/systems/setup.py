@@ -40,8 +40,7 @@ class SideBuilder:
         self._models: dict[SystemSpec, Model] = {}
         shared: dict[tuple[Any, ...], Model] = {}
         for spec in specs:
-            if data.is_regression:
-                _refuse_for_amounts(spec)
+            _require_outcomes(spec, data)
             if spec.predictions is not None:
                 continue
             settings = spec.settings
@@ -78,20 +77,18 @@ class SideBuilder:
         return self._plans[key]
 
 
-def _refuse_for_amounts(spec: SystemSpec) -> None:
-    """Refuse the settings that only decisions have."""
+def _require_outcomes(spec: SystemSpec, data: ParsedData) -> None:
+    """Refuse, for amounts, the settings that only decisions have."""
     settings = spec.settings
     given = vars(spec.cut_off) | {
         "class_weight": settings.class_weight,
         "undersample": settings.undersample or None,
-        "dropped": "deny" if settings.dropped == "deny" else None,
+        "dropped": settings.dropped if settings.dropped in ("deny", "approve") else None,
         "protocol": "paper" if settings.protocol == "paper" else None,
     }
     for name, value in given.items():
         if value is not None:
-            raise UsageError(
-                f"{name}={value!r} has no meaning for task='regression'. Leave it out."
-            )
+            data.task.require_outcomes(f"{name}={value!r} acts on decisions", "Leave it out.")
 
 
 def require_named_columns(data: ParsedData, sides: Sequence[Side], split: Split) -> None:

@@ -1,6 +1,6 @@
 """The two kinds of system that users describe, and how their open settings are filled in."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -30,6 +30,7 @@ class System:
             "baseline" (they keep the baseline's decision) or "deny".
         refit: False uses `model` and any transformers as they were fitted. A function then takes
             `(rows)`. True trains a fresh copy of a fitted model.
+        features: The columns of its cleaned table that the model reads, and no others.
         name: What messages and reports call this system.
 
     Example:
@@ -44,11 +45,14 @@ class System:
     class_weight: str | Mapping[Any, float] | None = None
     dropped: str | None = None
     refit: bool | None = None
+    features: Sequence[Hashable] | None = None
     name: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.cleaning, System | Predictions):
             raise UsageError("A System's first argument is its cleaning, not another system.")
+        if isinstance(self.features, str):
+            raise UsageError(f"features= takes a list of columns: write [{self.features!r}].")
         CutOff(self.threshold, self.selection_rate)
 
 
@@ -93,6 +97,8 @@ class SystemSpec:
     given: System | Predictions
     settings: Settings
     cut_off: CutOff
+    features: tuple[Hashable, ...] | None = None
+    """The columns of its cleaned table that the model reads, if the system says."""
 
     @property
     def cleaning(self) -> Any:
@@ -126,7 +132,8 @@ def specify(system: Any, settings: Settings, like: SystemSpec | None = None) -> 
         cut_off = CutOff(system.threshold, system.selection_rate)
     if isinstance(system, System):
         settings = settings.overridden(own | vars(cut_off))
-    return SystemSpec(system, settings, cut_off)
+    features = getattr(system, "features", None)
+    return SystemSpec(system, settings, cut_off, None if features is None else tuple(features))
 
 
 def _needs_training(model: Any) -> bool:

@@ -38,7 +38,7 @@ def read_predictions(spec: SystemSpec, predictions: Predictions, data: ParsedDat
         raise UsageError(
             f"People without a value in {name} cannot be scored. Use dropped='deny' or 'baseline'."
         )
-    if data.is_regression:
+    if not data.task.has_outcomes:
         if not is_number(tidy):
             raise DataError(f"Amounts must be numbers, and {name} holds words.")
         output = Output.of(amounts(tidy.to_numpy()[known]), known, ~known)

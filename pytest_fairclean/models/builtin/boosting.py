@@ -47,7 +47,7 @@ def fit(problem: Problem[Encoded]) -> Fitted:
         return xgboost.QuantileDMatrix(matrix[rows], labels, weight=weights, ref=like, nthread=1)
 
     def train(training: Any, depth: int) -> Any:
-        objective = "reg:squarederror" if problem.is_regression else "binary:logistic"
+        objective = "binary:logistic" if problem.task.has_outcomes else "reg:squarederror"
         params = {"objective": objective, "max_depth": depth, "nthread": 1}
         booster = xgboost.Booster(params, [training])
         for round_ in range(ROUNDS):  # xgboost.train would add its callbacks to every round

@@ -83,9 +83,8 @@ def fit(problem: Problem[Encoded]) -> Fitted:
     columns = _Columns.of(problem)
     matrix = columns(problem.features)
     edges = [_bin_edges(column) for column in matrix.T]
-    kind = (
-        HistGradientBoostingRegressor if problem.is_regression else HistGradientBoostingClassifier
-    )
+    kinds = HistGradientBoostingRegressor, HistGradientBoostingClassifier
+    kind = kinds[problem.task.has_outcomes]
     estimator = kind(
         max_iter=_ROUNDS,
         learning_rate=0.4,

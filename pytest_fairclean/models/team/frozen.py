@@ -37,10 +37,10 @@ class FrozenModel(TeamModel):
         _require_fitted(estimator)
         self.outcomes = LabelValues.of(data)
         self.label = data.label
-        self.is_regression = data.is_regression
+        self.task = data.task
         self.feature_names = _feature_names(estimator)
         self.reads_all_columns = self.feature_names is not None
-        if not (data.has_labels or data.is_regression):
+        if data.task.has_outcomes and not data.has_labels:
             self.outcomes = self._stated_outcomes(data.favorable_outputs)
 
     def columns(self, offered: list[Hashable]) -> list[Hashable]:
@@ -64,7 +64,7 @@ class FrozenModel(TeamModel):
         return [known[name] for name in needed]
 
     def fit(self, training: Training) -> Callable[[Rows], Scored]:
-        if self.is_regression:
+        if not self.task.has_outcomes:
             return partial(self._predict, training.seed)
         classes = self._classes()
         outcomes = self._label_outcomes(classes, training) or self._coded_outcomes(classes)
@@ -72,7 +72,7 @@ class FrozenModel(TeamModel):
 
     def notes(self, training: Training) -> list[str]:
         notes = []
-        if not self.is_regression and self._label_outcomes(self._classes(), training) is None:
+        if self.task.has_outcomes and self._label_outcomes(self._classes(), training) is None:
             classes = self._classes()
             favorable = classes[self._coded_outcomes(classes).read(classes, self.name)]
             notes.append(f"{self.name}'s class {favorable[0]} was read as the favorable outcome")

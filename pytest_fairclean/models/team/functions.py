@@ -23,7 +23,7 @@ class FunctionModel(TeamModel):
         self.function = settings.model
         self.name = name_of(self.function)
         self.is_frozen = settings.refit is False
-        self.outcomes = None if data.is_regression else LabelValues.of(data)
+        self.outcomes = LabelValues.of(data) if data.task.has_outcomes else None
         self.has_cutoff = settings.threshold is not None or settings.selection_rate is not None
         if not _takes(self.function, 1 if self.is_frozen else 2):
             raise UsageError(

@@ -35,7 +35,7 @@ class OwnModel(TeamModel):
     def __init__(self, estimator: Any, settings: Settings, data: ParsedData) -> None:
         self.estimator = estimator
         self.name = model_name(estimator)
-        self.is_regression = data.is_regression
+        self.task = data.task
         if not hasattr(estimator, "fit"):
             raise UsageError(
                 f"{self.name} has no fit. To judge it as it is, give model= a function of the rows "
@@ -85,7 +85,7 @@ class OwnModel(TeamModel):
         return False
 
     def _target(self, estimator: Any, training: Training) -> tuple[pd.Series, Classes | None]:
-        return (training.label, None) if self.is_regression else target_of(estimator, training)
+        return target_of(estimator, training) if self.task.has_outcomes else (training.label, None)
 
     def _fit(self, training: Training, adapter: FeatureAdapter) -> "_Fitted":
         estimator = fresh_copy(self.estimator, training.seed)

@@ -18,9 +18,9 @@ from .estimators import model_name, tags_of
 def require_fit_for_task(estimator: Any, settings: Settings, data: ParsedData) -> None:
     """Refuse an estimator of the wrong kind, or one without the scores that the cut-off needs."""
     name = model_name(estimator)
-    kind = "regressor" if data.is_regression else "classifier"
+    kind = data.task.estimator_type
     if getattr(tags_of(estimator), "estimator_type", None) not in (kind, None):
-        hint = "" if data.is_regression else " For amounts, pass Dataset(task='regression')."
+        hint = " For amounts, pass Dataset(task='regression')." if data.task.has_outcomes else ""
         raise UsageError(f"model= takes a {kind} or a function here, not a {name}.{hint}")
     if not hasattr(estimator, "predict"):  # it shows its methods only once it is fitted
         return
