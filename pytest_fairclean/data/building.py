@@ -55,7 +55,8 @@ def parse(
 ) -> ParsedData:
     """Read and check a table. `Dataset` explains the arguments."""
     require_whole("min_group_size", min_group_size, 0)
-    if test is not None and time is not None:
+    test = None if test is False else test
+    if test is not None and test is not True and time is not None:
         raise UsageError("test= and time= both say which rows to test on. Keep one of them.")
     arguments = inspect.signature(parse).parameters
 
@@ -144,6 +145,8 @@ def parse(
         holdout_is_apart=len(raw) > source_rows,
         known_person_ids=np.arange(len(raw)) if entity is False else None,
     )
+    if holdout is not None and test is not True:
+        require_both_parts(holdout, data.rows)
     _check_people(data, ask=entity is None)
     if features is None:
         data = hide_by_default(data, roles)
@@ -223,7 +226,6 @@ def _check_people(data: ParsedData, ask: bool) -> None:
     for name in {data.entity, data.id} - {None}:
         require_exact(data.raw[name])
     if data.holdout is not None:
-        require_both_parts(data.holdout, data.rows)
         for name in data.entity, data.id:
             if name is not None:
                 require_apart(data.holdout, data.conventions.categories(data.raw[name], name), name)

@@ -21,7 +21,8 @@ class Dataset:
             or a predicate. Without a label, the decision that is. For amounts, "higher" or "lower".
         task: "regression" if the label is an amount, such as pay or a price.
         sensitive: Column -> its privileged value, a list of values or a predicate, for two groups.
-            Column -> None, or a list of columns, makes every value a group.
+            Column -> None, or a list of columns, makes every value a group. So does
+            `Against(value)`, which compares each with that one only. `Bands(edges)` cuts a number.
         features: What the model sees, in this order. It may name columns that a cleaning adds. By
             default, every column that has no other role and is neither an identifier nor free text.
         ignore: Columns that the model does not see, be they raw or added by a cleaning.
@@ -33,7 +34,7 @@ class Dataset:
         entity: A column of people who have several rows, or False if each row is a person.
         time: A column by which to train on the past and test on the future.
         test: A fixed holdout: a predicate on the frame, the name of a boolean column, or a second
-            frame or path with the same columns.
+            frame or path with the same columns. True says that a frozen model has seen no row.
         weight: A column of sample weights.
         min_group_size: Groups with fewer rows are listed, but not judged.
         truth: The same table with its errors put right, matched by `id`, or else row for row.

@@ -1,7 +1,7 @@
 """Who belongs to which group. Groups are fixed once, from the raw data."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -12,8 +12,9 @@ from ...arrays import Array
 from ...errors import DataError, UsageError, listing
 from ..columns.conventions import Conventions
 from ..columns.tidy import as_list
-from .names import name_ranges, name_sides
+from .names import name_bands, name_ranges, name_sides
 from .predicates import Predicate, as_asked, ask, ask_of_values
+from .rules import Against, Bands
 from .values import Values, values_of
 
 MAX_GROUPS = 100
@@ -29,12 +30,31 @@ class Attribute:
     has_privileged: bool = False
     pooled: "Attribute | None" = None
     """Every value as a group of its own, where `groups` pools several."""
+    is_against_first: bool = False
+    """Whether each group is compared with the first only."""
+    cuts_numbers: bool = False
+    """Whether the groups are ranges of a number, into which a new number would fall too."""
+
+    def pairs(self, judged: Array | None = None) -> tuple[Array, Array]:
+        """List the reference and the other group of each pair that is compared.
+
+        Args:
+            judged: A mask of the groups to compare, by default all. If it leaves out the
+                reference of `Against`, there is no pair.
+        """
+        if judged is None:
+            judged = np.ones(len(self.groups), dtype=bool)
+        references, others = pairs(judged)
+        if self.is_against_first:
+            return references[references == 0], others[references == 0]
+        return references, others
 
     def finer(self) -> "Attribute":
         """Return the groups of a second opinion: pooled values apart, and the unknown as one."""
         apart = self.pooled or self
         codes = np.where(self.codes < 0, len(apart.groups), apart.codes)
-        return Attribute(self.name, [*apart.groups, f"unknown {self.name}"], codes)
+        groups = [*apart.groups, f"unknown {self.name}"]
+        return Attribute(self.name, groups, codes, is_against_first=self.is_against_first)
 
     def sizes(self, rows: Array) -> Array:
         """Count the given rows in each group."""
@@ -50,6 +70,8 @@ def pairs(judged: Array) -> tuple[Array, Array]:
 def attribute_of(raw: pd.Series, tidy: pd.Series, conventions: Conventions, rule: Any) -> Attribute:
     """Make the groups of one sensitive column, by its rule in `sensitive=`."""
     name = str(raw.name).strip()
+    if isinstance(rule, Bands):
+        return _in_bands(name, raw, conventions, rule.edges)
     if callable(rule):
         spec, numbers = conventions.plain(raw, "sensitive")
         if spec.kind != "category":
@@ -57,6 +79,9 @@ def attribute_of(raw: pd.Series, tidy: pd.Series, conventions: Conventions, rule
     values = values_of(raw, tidy, conventions)
     if rule is None:
         return _by_size(name, values.names, values.codes)
+    if isinstance(rule, Against):
+        reference = int(values.among([rule.reference], "sensitive").argmax())
+        return replace(_by_size(name, values.names, values.codes, reference), is_against_first=True)
     if callable(rule):
         privileged = ask_of_values(rule, raw, values, conventions, "sensitive")
     else:
@@ -91,7 +116,32 @@ def _split_numbers(name: str, cells: pd.Series, tidy: pd.Series, predicate: Pred
         groups = name_ranges(numbers[privileged], numbers[~privileged]) or groups
     codes = np.full(len(cells), -1, dtype=np.int8)
     codes[known] = ~privileged
-    return Attribute(name, groups, codes, True)
+    return Attribute(name, groups, codes, True, cuts_numbers=True)
+
+
+def _in_bands(
+    name: str, raw: pd.Series, conventions: Conventions, edges: Sequence[float]
+) -> Attribute:
+    """Make a group of each band that has anyone in it."""
+    spec, tidy = conventions.plain(raw, "sensitive")
+    if spec.kind != "number":
+        raise DataError(
+            f"Bands needs numbers, and {name!r} holds {'dates' if spec.kind == 'date' else 'words'}"
+            ". Name words that mean missing in na_values=, or give sensitive= a column of numbers."
+        )
+    known = tidy.notna().to_numpy()
+    # A float32 0.7 is below the float64 0.7, yet it belongs to the band that begins there.
+    bounds = np.array(edges, dtype=np.float32 if str(raw.dtype).lower() == "float32" else float)
+    occupied, places = np.unique(np.digitize(tidy[known], bounds), return_inverse=True)
+    if len(occupied) < 2:
+        raise DataError(
+            f"{name!r} runs from {tidy.min():g} to {tidy.max():g}, so Bands leaves one group. "
+            "Give it edges within that range."
+        )
+    codes = np.full(len(raw), -1)
+    codes[known] = places
+    names = name_bands(edges)
+    return replace(_by_size(name, [names[band] for band in occupied], codes), cuts_numbers=True)
 
 
 def _require_both_sides(column: Hashable, privileged: Array, seen: str) -> None:
@@ -122,16 +172,19 @@ def crossed(attributes: Sequence[Attribute]) -> Attribute:
     if len(attributes) < 2:
         raise UsageError("intersect=True needs at least two sensitive columns.")
     both = combinations_of(attributes)
-    return _by_size(both.name, both.groups, both.codes, both.has_privileged)
+    return _by_size(both.name, both.groups, both.codes, 0 if both.has_privileged else None)
 
 
-def _by_size(name: str, groups: list[str], codes: Array, keep_first: bool = False) -> Attribute:
+def _by_size(
+    name: str, groups: list[str], codes: Array, privileged: int | None = None
+) -> Attribute:
+    """Order the groups by size, after the privileged one if there is one."""
     if not 2 <= len(groups) <= MAX_GROUPS:
         raise DataError(
             f"{name!r} gives {len(groups):,} groups ({listing(groups, 5)}), and a check needs 2 to "
-            f"{MAX_GROUPS}. In sensitive=, give its privileged values or a predicate, or bin it."
+            f"{MAX_GROUPS}. In sensitive=, give its privileged values or a predicate, or Bands([...])."
         )
     sizes = np.bincount(codes[codes >= 0], minlength=len(groups))
-    order = sorted(range(len(groups)), key=lambda g: (not (keep_first and g == 0), -sizes[g]))
+    order = sorted(range(len(groups)), key=lambda g: (g != privileged, -sizes[g]))
     rank = np.append(np.argsort(order), -1).astype(np.int8)
-    return Attribute(name, [groups[g] for g in order], rank[codes], keep_first)
+    return Attribute(name, [groups[g] for g in order], rank[codes], privileged is not None)

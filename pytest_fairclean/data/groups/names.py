@@ -1,4 +1,7 @@
-"""Names for the two groups that a rule makes. None gives away one person's value."""
+"""Names for the groups that a rule makes. None gives away one person's value."""
+
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +17,13 @@ def name_sides(names: list[str], privileged: Array) -> list[str]:
     outside = [name for name, chosen in zip(names, privileged, strict=True) if not chosen]
     first = "privileged" if len(inside) > 3 else " or ".join(sorted(inside))
     return [first, outside[0] if len(outside) == 1 else f"not {first}"]
+
+
+def name_bands(edges: Sequence[float]) -> list[str]:
+    """Name the bands that begin at `edges`, and the one below them."""
+    written = [_written(edge) for edge in edges]
+    between = [f"{low} to under {high}" for low, high in pairwise(written)]
+    return [f"under {written[0]}", *between, f"from {written[-1]}"]
 
 
 def name_ranges(first: Array, second: Array) -> list[str] | None:

@@ -15,7 +15,7 @@ from ..groups.values import fold
 
 def holdout_column(test: Any, raw: pd.DataFrame) -> Hashable | None:
     """Return the column that `test=` names, if it is a name."""
-    if not isinstance(test, str | int):
+    if isinstance(test, bool) or not isinstance(test, str | int):
         return None
     is_file = test not in raw.columns and Path(str(test)).expanduser().is_file()
     return None if is_file else test
@@ -28,11 +28,13 @@ def with_holdout(
 
     Args:
         raw: The source.
-        test: A predicate on it, its answers, or a second table.
+        test: A predicate on it, its answers, a second table, or True for all its rows.
         read: Reads a second table as the source was read.
     """
     if test is None:
         return raw, None
+    if test is True:
+        return raw, np.ones(len(raw), dtype=bool)
     if callable(test) or isinstance(test, pd.Series | np.ndarray | list):
         return raw, _mask(test, raw)
     both = _appended(raw, read(test))
@@ -78,7 +80,8 @@ def require_both_parts(holdout: Array, rows: Array) -> None:
     if held in (0, len(rows)):
         raise DataError(
             f"test= holds out {'all' if held else 'none'} of the {len(rows):,} usable rows. "
-            "It must leave some to train on and some to test on."
+            "It must leave some to train on and some to test on. For a frozen model that has seen "
+            "none of the rows, pass test=True."
         )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...arrays import Array, mask_of
 from ...data.parsed import ParsedData
-from ...errors import DataError
+from ...errors import DataError, UsageError
 from ...models.problem import INNER_FOLDS
 from ...settings import Settings
 
@@ -167,6 +167,11 @@ def _refitted(data: ParsedData, parts: list[tuple[Array, Array]], settings: Sett
 
 
 def _by_holdout(data: ParsedData, holdout: Array, rows: Array) -> tuple[Array, Array]:
+    if holdout.all():
+        raise UsageError(
+            "test=True holds out every row, which leaves none to train on. Pass a fitted model "
+            "with refit=False. To train one here, leave test= out, or let it name some of the rows."
+        )
     train = rows[~holdout[rows]]
     test = rows[holdout[rows]]
     if not len(test):
