@@ -182,7 +182,7 @@ def _by_size(
     if not 2 <= len(groups) <= MAX_GROUPS:
         raise DataError(
             f"{name!r} gives {len(groups):,} groups ({listing(groups, 5)}), and a check needs 2 to "
-            f"{MAX_GROUPS}. In sensitive=, give its privileged values or a predicate, or Bands([...])."
+            f"{MAX_GROUPS}. In sensitive=, give its privileged values, a predicate or Bands."
         )
     sizes = np.bincount(codes[codes >= 0], minlength=len(groups))
     order = sorted(range(len(groups)), key=lambda g: (g != privileged, -sizes[g]))

@@ -3,8 +3,17 @@
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from .polars_tables import to_polars
+
+_STAND_INS = {"polars-lazy": ["polars"], "duckdb": ["arrow"]}
+"""Other kinds that keep the source's values and types. Any DuckDB connection can query Arrow."""
+
+
+def libraries_for(source_library: str) -> list[str]:
+    """List the kinds of table to offer code that does not say which it takes, in order."""
+    return list(dict.fromkeys([source_library, *_STAND_INS.get(source_library, []), "pandas"]))
 
 
 def in_library(frame: pd.DataFrame, library: str) -> Any:
@@ -12,10 +21,12 @@ def in_library(frame: pd.DataFrame, library: str) -> Any:
 
     Args:
         frame: Any rows and columns of a table that `as_frame` made, or of any other frame.
-        library: "pandas", "polars", "polars-lazy" or "duckdb".
+        library: "pandas", "polars", "polars-lazy", "duckdb" or "arrow".
     """
     if library == "pandas":
         return frame.copy()
+    if library == "arrow":
+        return pa.table(in_library(frame, "duckdb"))
     if library == "duckdb":
         import duckdb
 
