@@ -58,6 +58,8 @@ class ParsedData:
     favorable_outputs: frozenset[str] = frozenset()
     """Without a label, the decisions that `favorable=` calls good, as `fold` spells them."""
     higher_is_favorable: bool = True
+    limits_in: str | None = None
+    """The unit of limits on amounts: "label" or "sd". None if it was left unsaid."""
     rows: Array
     """The rows with a label and a positive weight. If the data has no labels, `counted_rows`."""
     counted_rows: Array

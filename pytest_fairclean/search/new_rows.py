@@ -26,7 +26,7 @@ class _Membership:
         self.spec = data.specs[name]
         known = attribute.codes >= 0
         tidy = data.tidy(name)[known].reset_index(drop=True)
-        self.by_number = is_number(tidy) and attribute.has_privileged
+        self.by_number = is_number(tidy) and attribute.cuts_numbers
         if self.by_number:
             codes = pd.Series(attribute.codes[known]).groupby(tidy).first()
             self.codes = codes[(codes != codes.shift(1)) | (codes != codes.shift(-1))]

@@ -15,6 +15,7 @@ from ...data.roles.identity import is_identifier, is_named_like_an_id
 from ...data.sources.reading import repeated_names
 from ...errors import CleaningError
 from ..table import LazyFrame, Table
+from .column_probe import ColumnProbe
 from .recodings import Recodings, origins_by_name
 from .tracing import differing_columns
 
@@ -24,8 +25,15 @@ Probe: TypeAlias = Callable[[list[Hashable]], Collection[Hashable]]
 """Picks, from a result's added columns, those that may be made from a non-feature."""
 
 
-def adopt_result(name: str, table: Table, result: pd.DataFrame, probe: Probe) -> Table:
+def adopt_result(
+    name: str, table: Table, result: pd.DataFrame, probe: Probe | ColumnProbe | None
+) -> Table:
     """Take in the result of code that saw every column. It has the rows of `table`, in order."""
+    if not table.scoring:
+        probe = lambda added: []  # noqa: E731
+    elif isinstance(prober := probe, ColumnProbe):
+        probe = lambda added: set(added) - prober.made_from(table.features, added)  # noqa: E731
+    probe = probe or list
     names, added = _map_columns(name, table, result)
     cleaned = replace(table, get_raw=LazyFrame(lambda: result), raw_names=names)
     data = table.data

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from ...arrays import Array
 from ...data.columns.tidy import is_number
+from ...data.sources.handing import in_library
 from ...data.sources.reading import as_frame
 from ...errors import CleaningError, UsageError, hint_on_error
 from ...models.team.estimators import fresh_copy, name_of, seeded
@@ -18,7 +19,7 @@ from ..table import Table
 from .column_mapping import adopt_output
 from .leaks import unrepeatable
 from .recodings import Recodings
-from .signatures import Form, first_that_works, forms_of, in_library
+from .signatures import Form, first_that_works, forms_of
 from .tracing import marked_index, read_index, same_cells
 
 _MAX_DENSE_COLUMNS = 200
@@ -47,6 +48,7 @@ class Output:
         frame = self.frame.rename(columns=clashing).set_axis(others.index)
         outputs = list(frame.columns)
         result = pd.concat([frame, others], axis=1)
+        result.attrs = table.raw.attrs
         if outputs == self.inputs:
             return result[table.raw.columns], outputs
         return result, outputs
