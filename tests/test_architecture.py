@@ -59,7 +59,7 @@ def test_judging_knows_nothing_of_training(module):
 
 
 def test_every_exported_name_is_there_for_python_and_for_editors():
-    source = (PACKAGE / "__init__.py").read_text("utf-8")
+    source = (PACKAGE / "__init__.pyi").read_text("utf-8")
     for name in pytest_fairclean.__all__:
         assert getattr(pytest_fairclean, name).__name__ == name
         assert f"import {name} as {name}" in source
