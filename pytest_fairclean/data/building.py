@@ -26,7 +26,7 @@ from .roles.labels import read_label
 from .roles.people import refuse_repeated_people
 from .roles.stated import Roles, column_named
 from .sources.misreads import refuse_repeated_header, refuse_totals
-from .sources.reading import is_path, library_of, read_source, takes_text_options
+from .sources.reading import is_path, library_of_table, read_source, takes_text_options
 from .truth import Truth, matched
 
 _PART_OPTIONS = {"usecols", "columns", "nrows", "filters"}
@@ -115,7 +115,7 @@ def parse(
     data = ParsedData(
         name=Path(source).name if is_path(source) else "data",
         path=Path(source).expanduser().absolute() if is_whole_file else None,
-        source_library=library_of(source),
+        source_library=library_of_table(source),
         raw=raw,
         conventions=conventions,
         features=frame_of({name: tidy[name] for name in candidates(raw, roles)}, len(raw)),

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...authorship import library_of
 from ...data.sources.reading import is_path
 from ...errors import DataError, UsageError
 from .schema_frames import PandasFrame, PolarsFrame, SchemaFrame
@@ -77,7 +78,7 @@ def _other_failures(schema: Any, frame: SchemaFrame) -> list[Violation]:
 def is_schema(candidate: Any) -> bool:
     """Tell whether an object or class is pandera's, without importing it."""
     kind = candidate if isinstance(candidate, type) else type(candidate)
-    return any(each.__module__.startswith("pandera.") for each in kind.__mro__)
+    return any(library_of(each) == "pandera" for each in kind.__mro__)
 
 
 def _is_for_polars(schema: Any) -> bool:

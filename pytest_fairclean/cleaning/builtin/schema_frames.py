@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array, mask_of
-from ...data.sources.polars_tables import restored, to_polars
+from ...data.sources.handing import in_library
+from ...data.sources.polars_tables import POLARS_TYPES, cast_if_exact
 
 _NO_ROWS = np.empty(0, dtype=int)
 _FIRST_MARK = -(2**52)
@@ -191,7 +192,9 @@ class PolarsFrame(SchemaFrame):
     @classmethod
     def from_pandas(cls, raw: pd.DataFrame, schema: Any) -> Self:
         """Convert a frame, and restore the types that pandas lacks where the schema has them."""
-        frame = cls(to_polars(raw))
+        frame = cls(in_library(raw, "polars"))
+        if POLARS_TYPES in raw.attrs:  # it has its own
+            return frame
         for column in schema.columns.values():
             if column.dtype is not None:
                 names = frame.matching(column)
@@ -252,8 +255,11 @@ class PolarsFrame(SchemaFrame):
 
 def _restored(column: Any, wanted: Any) -> Any:
     """Give a column the schema's type, where pandas could not have held that."""
-    is_plain_float = column.dtype.is_float() and not column.null_count()
-    return column if is_plain_float else restored(column, wanted)
+    import polars as pl
+
+    is_date = column.dtype == pl.Datetime and wanted == pl.Date
+    is_whole = column.dtype.is_float() and column.null_count() and wanted.is_integer()
+    return cast_if_exact(column, wanted) if is_date or is_whole else column
 
 
 def _call(check: Any, library: str, frame: Any, name: Hashable | None) -> Any:

@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from .polars_tables import to_polars
+from .duckdb_tables import DUCKDB_TYPES, to_duckdb
+from .polars_tables import POLARS_TYPES, to_polars
 
 _STAND_INS = {"polars-lazy": ["polars"], "duckdb": ["arrow"]}
 """Other kinds that keep the source's values and types. Any DuckDB connection can query Arrow."""
@@ -26,10 +27,16 @@ def in_library(frame: pd.DataFrame, library: str) -> Any:
     if library == "pandas":
         return frame.copy()
     if library == "arrow":
-        return pa.table(in_library(frame, "duckdb"))
+        return pa.table(_relation(frame))
     if library == "duckdb":
-        import duckdb
-
-        return duckdb.from_df(frame.reset_index(drop=True))
-    converted = to_polars(frame)
+        return _relation(frame)
+    converted = to_duckdb(frame).pl() if DUCKDB_TYPES in frame.attrs else to_polars(frame)
     return converted.lazy() if library == "polars-lazy" else converted
+
+
+def _relation(frame: pd.DataFrame) -> Any:
+    import duckdb
+
+    if POLARS_TYPES in frame.attrs:
+        return duckdb.from_arrow(to_polars(frame).to_arrow())
+    return to_duckdb(frame)

@@ -3,6 +3,7 @@
 import csv
 import inspect
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,24 +14,30 @@ import pandas as pd
 
 from ...errors import DataError, UsageError, listing, unknown
 from .csv_files import read_csv
+from .duckdb_tables import from_duckdb
 from .misreads import refuse_repeated_names, refuse_thousands_points
 from .polars_tables import from_polars
 
 EXCEL_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
 PARQUET_SUFFIXES = {".parquet", ".pq"}
 _WHOLE_FILE_OPTIONS = "engine", "skipfooter", "dtype_backend"
+_TABLE_CLASSES = {
+    "polars": ("polars", "DataFrame"),
+    "polars-lazy": ("polars", "LazyFrame"),
+    "duckdb": ("duckdb", "DuckDBPyRelation"),
+}
 
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def library_of(source: object) -> str:
+def library_of_table(source: object) -> str:
     """Name the library whose tables the team's code expects."""
-    package = type(source).__module__.partition(".")[0].lstrip("_")
-    if package == "polars" and hasattr(source, "collect"):
-        return "polars-lazy"
-    return package if package in ("polars", "duckdb") else "pandas"
+    for library, (package, kind) in _TABLE_CLASSES.items():
+        if isinstance(source, getattr(sys.modules.get(package), kind, ())):
+            return library
+    return "pandas"
 
 
 def takes_text_options(source: Any) -> bool:
@@ -73,12 +80,13 @@ def as_frame(table: Any) -> pd.DataFrame | None:
     if isinstance(table, pd.DataFrame):
         # From pandas 3 on, a shallow copy is copied on write.
         return table.copy(deep=pd.__version__.startswith("2."))
-    if library_of(table) == "polars-lazy":
-        table = table.collect()
-    if library_of(table) == "polars" and hasattr(table, "schema"):
-        return from_polars(table)
-    if library_of(table) == "duckdb":
-        return table.df()
+    match library_of_table(table):
+        case "polars":
+            return from_polars(table)
+        case "polars-lazy":
+            return from_polars(table.collect())
+        case "duckdb":
+            return from_duckdb(table)
     if hasattr(table, "to_pandas") and isinstance(frame := table.to_pandas(), pd.DataFrame):
         return frame
     return None
