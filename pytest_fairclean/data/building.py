@@ -15,14 +15,16 @@ from ..errors import DataError, UsageError, listing
 from ..settings import require_whole
 from .columns.cells import factorize
 from .columns.conventions import Conventions
+from .columns.specs import refuse_doubts
 from .columns.tidy import as_list, frame_of, is_number
 from .groups.attributes import attribute_of, crossed
+from .groups.rules import takes_numbers
 from .groups.values import fold
 from .parsed import ParsedData
 from .roles.features import candidates, hide_by_default
 from .roles.holdout import holdout_column, require_apart, require_both_parts, with_holdout
 from .roles.identity import is_named_like_an_id, require_exact, require_unique
-from .roles.labels import read_label
+from .roles.labels import check_task, read_label
 from .roles.people import refuse_repeated_people
 from .roles.stated import Roles, column_named
 from .sources.misreads import refuse_repeated_header, refuse_totals
@@ -38,6 +40,7 @@ def parse(
     label: Hashable | None = None,
     favorable: Any = None,
     task: str = "classification",
+    limits_in: str | None = None,
     sensitive: Mapping[Any, Any] | Iterable[Hashable],
     features: Iterable[Hashable] | None = None,
     ignore: Iterable[Hashable] | None = None,
@@ -55,6 +58,7 @@ def parse(
 ) -> ParsedData:
     """Read and check a table. `Dataset` explains the arguments."""
     require_whole("min_group_size", min_group_size, 0)
+    check_task(task, limits_in)
     test = None if test is False else test
     if test is not None and test is not True and time is not None:
         raise UsageError("test= and time= both say which rows to test on. Keep one of them.")
@@ -129,6 +133,7 @@ def parse(
         labels=labels,
         favorable_outputs=frozenset(map(fold, as_list(favorable) if label is None else ())),
         higher_is_favorable=task == "classification" or favorable == "higher",
+        limits_in=limits_in,
         rows=np.flatnonzero(is_usable & is_counted),
         counted_rows=np.flatnonzero(is_counted),
         sensitive=list(roles.sensitive),
@@ -172,7 +177,10 @@ def _by_column(raw: pd.DataFrame, option: Any) -> Any:
 def _read_columns(
     raw: pd.DataFrame, roles: Roles, conventions: Conventions
 ) -> tuple[Conventions, dict[Hashable, pd.Series]]:
-    """Decide how each column is read, and ask at once about all features that are in doubt."""
+    """Decide how each column is read, and ask at once about all features that are in doubt.
+
+    The question about words among numbers waits for a call, which may be looking for them.
+    """
     specs = {}
     tidy = {}
     for name, cells in raw.items():
@@ -182,8 +190,12 @@ def _read_columns(
         for name in candidates(raw, roles)
         if specs[name].doubt and (roles.features is not None or not is_named_like_an_id(name))
     ]
-    if used:
-        raise DataError("\n".join(str(specs[name].doubt) for name in used))
+    if not all(specs[name].without_words for name in used):
+        refuse_doubts(specs[name] for name in used)
+    cut = [name for name, rule in roles.sensitive.items() if takes_numbers(rule)]
+    for name in *used, *cut:
+        if lenient := specs[name].without_words:
+            specs[name], tidy[name] = lenient, lenient.read(raw[name])
     return replace(conventions, specs=specs), tidy
 
 

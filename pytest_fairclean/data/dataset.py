@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..errors import UsageError
 from .building import parse
+from .columns.specs import refuse_doubts
 from .parsed import ParsedData
 
 
@@ -20,6 +21,8 @@ class Dataset:
         favorable: The label value that is the good outcome for the person, a list of such values,
             or a predicate. Without a label, the decision that is. For amounts, "higher" or "lower".
         task: "regression" if the label is an amount, such as pay or a price.
+        limits_in: For amounts, the unit of `tolerance`, `rule_out` and other limits: "label" for
+            the label's own, or "sd" for its standard deviations.
         sensitive: Column -> its privileged value, a list of values or a predicate, for two groups.
             Column -> None, or a list of columns, makes every value a group. So does
             `Against(value)`, which compares each with that one only. `Bands(edges)` cuts a number.
@@ -49,6 +52,7 @@ class Dataset:
         label: Hashable | None = None,
         favorable: Any = None,
         task: str = "classification",
+        limits_in: str | None = None,
         sensitive: Mapping[Any, Any] | Iterable[Hashable],
         features: Iterable[Hashable] | None = None,
         ignore: Iterable[Hashable] | None = None,
@@ -69,6 +73,7 @@ class Dataset:
             label=label,
             favorable=favorable,
             task=task,
+            limits_in=limits_in,
             sensitive=sensitive,
             features=features,
             ignore=ignore,
@@ -97,14 +102,25 @@ class Dataset:
         return f"<Dataset {data.name}: {len(data):,} rows, {data.features.shape[1]} features>"
 
 
-def parsed(data: object, argument: str = "The first argument") -> ParsedData:
-    """Return the parsed form of a call's argument, which must be a `Dataset`."""
+def parsed(
+    data: object, argument: str = "The first argument", *, unreadable_ok: bool = False
+) -> ParsedData:
+    """Return the parsed form of a call's argument, which must be a `Dataset`.
+
+    Args:
+        data: What the call was given.
+        argument: What errors call it.
+        unreadable_ok: Whether the call looks for words among numbers, which others refuse.
+    """
     if not isinstance(data, Dataset):
         raise UsageError(
             f"{argument} must be a Dataset, not {type(data).__name__}. "
             "Write Dataset(source, label=..., favorable=..., sensitive=...)."
         )
-    return data._parsed
+    table = data._parsed
+    if not unreadable_ok:
+        refuse_doubts(spec for spec in table.specs.values() if spec.lenient)
+    return table
 
 
 def as_dataset(data: ParsedData) -> Dataset:

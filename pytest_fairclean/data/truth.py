@@ -17,6 +17,9 @@ from .roles.identity import match_ids, require_unique
 if TYPE_CHECKING:
     from .parsed import ParsedData
 
+COPIES = "(duplicate rows)"
+"""The key of `Truth.wrong` and `Truth.known` for whole rows."""
+
 
 @dataclass(frozen=True)
 class Truth:
@@ -28,10 +31,15 @@ class Truth:
     wrong: dict[Hashable, Array]
     """For each feature and the label, where the data is known to be wrong."""
     known: dict[Hashable, Array]
+    copies: Array | None = None
+    """The rows that are known to be spurious copies of others."""
 
     @classmethod
-    def of(cls, data: ParsedData, raw: pd.DataFrame) -> Truth:
-        """Compare the data with `raw`, its clean rows. A column that `raw` lacks has no errors."""
+    def of(cls, data: ParsedData, raw: pd.DataFrame, copies: Array | None = None) -> Truth:
+        """Compare the data with `raw`, its clean rows. A column that `raw` lacks has no errors.
+
+        Without `copies`, those of the data's present truth stay.
+        """
         features = {}
         wrong = {}
         known = {}
@@ -49,7 +57,11 @@ class Truth:
         if data.has_labels:
             labels, known[data.label] = _labels(data, raw[data.label])
         wrong[data.label] = labels != data.labels
-        return cls(raw, frame_of(features, len(raw)), labels, wrong, known)
+        if copies is None and data.truth is not None:
+            copies = data.truth.copies
+        if copies is not None:
+            wrong[COPIES], known[COPIES] = copies, np.ones(len(raw), dtype=bool)
+        return cls(raw, frame_of(features, len(raw)), labels, wrong, known, copies)
 
 
 def matched(data: ParsedData, clean: pd.DataFrame) -> pd.DataFrame:

@@ -85,6 +85,8 @@ class Conventions:
 
     def plain(self, cells: pd.Series, argument: str) -> tuple[ColumnSpec, pd.Series]:
         """Read a whole raw column for `argument`, which takes number codes as numbers."""
+        if (known := self.specs.get(cells.name)) and known.lenient:
+            return known, known.read(cells)
         spec, tidy = self.infer(cells, cells.name, categorical=False)
         if spec.doubt and cells.name not in self.categorical:
             raise DataError(f"{argument}= cannot use this column. {spec.doubt}")

@@ -107,20 +107,24 @@ def _confirmed(spec: ColumnSpec, values: list[Any], doubt: str | None) -> Column
     if spec.kind == "date":
         unread += [as_text(value) for value in values if _is_unmarked_number(spec, value)]
     count = int(pd.notna(numbers).sum())
-    if unread and not doubt and count >= max(_MANY, len(unread)):
+    has_stray_words = bool(unread) and not doubt and count >= max(_MANY, len(unread))
+    if has_stray_words:
         doubt = (
             f"has {spec.kind}s, and also {listing(sorted(unread))}. If that means missing, name it "
-            "in na_values=. Otherwise replace it, or name the column in categorical=."
+            "in na_values=. Otherwise replace it, or name the column in categorical=. To count or "
+            "repair such cells, use Unreadable()."
         )
     if not (unread or doubt):
         return spec
     why = f"{spec.kind}s and other words" if count else "words"
     categories = _category(spec, values, "can be read two ways" if doubt else why)
     read = (value for value, number in zip(values, numbers, strict=True) if number == number)
+    question = doubt and f"Column {spec.name!r} {doubt}"
     return replace(
         categories,
         numerals=frozenset(map(as_text, read)),
-        doubt=doubt and f"Column {spec.name!r} {doubt}",
+        doubt=question,
+        without_words=replace(spec, lenient=True, doubt=question) if has_stray_words else None,
     )
 
 

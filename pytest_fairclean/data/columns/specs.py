@@ -4,7 +4,7 @@ A tidy column is float64, or a Categorical of text, and its only missing value i
 """
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -46,6 +46,10 @@ class ColumnSpec:
     """The categories that look like numbers, such as the 1 and 2 beside a "3+"."""
     doubt: str | None = None
     """If the column can be read two ways, the question to ask. Until then it is a category."""
+    without_words: "ColumnSpec | None" = None
+    """If the doubt is only about a few words among numbers or dates, the lenient reading."""
+    lenient: bool = False
+    """Whether such words read as missing. Only a call that looks for them may use the column."""
 
     def read(self, cells: pd.Series) -> pd.Series:
         """Tidy any cells of this column, however few. A word among numbers is an error."""
@@ -60,7 +64,7 @@ class ColumnSpec:
         if self.kind == "category":
             return self._categories(codes, values)
         numbers, unread = self.numbers_of(values)
-        if unread:
+        if unread and not self.lenient:
             raise DataError(
                 f"{self.name!r} held {self.kind}s, but now has {listing(sorted(unread), 5)}. "
                 "If that means missing, name it in na_values=."
@@ -102,6 +106,12 @@ class ColumnSpec:
         words = [None if word in gaps else word for word in map(as_text, values)]
         merged, levels = pd.factorize(np.array(words, dtype=object))
         return category_column(np.append(merged, -1)[codes], levels)
+
+
+def refuse_doubts(specs: Iterable[ColumnSpec]) -> None:
+    """Ask at once about all of these columns that are in doubt."""
+    if doubts := [spec.doubt for spec in specs if spec.doubt]:
+        raise DataError("\n".join(doubts))
 
 
 def typed(cells: pd.Series) -> pd.Series:

@@ -50,3 +50,8 @@ class Bands:
 
     def __repr__(self) -> str:
         return f"Bands({list(self.edges)})"
+
+
+def takes_numbers(rule: Any) -> bool:
+    """Tell whether a rule of `sensitive=` gets a column of numbers as numbers."""
+    return callable(rule) or isinstance(rule, Bands)

@@ -15,6 +15,7 @@ from ..groups.values import Values, values_of
 
 DIRECTIONS = ("higher", "lower")
 TASKS = ("classification", "regression")
+UNITS = ("label", "sd")
 _MOST_OUTCOMES = 20
 
 
@@ -26,6 +27,19 @@ class Label(NamedTuple):
     """Whether each row is favorable, or its amount. Zero where it has no label."""
 
 
+def check_task(task: str, limits_in: str | None) -> None:
+    """Refuse an unknown task or unit, and a unit for a label that has none."""
+    if task not in TASKS:
+        raise unknown("task", task, TASKS)
+    if limits_in is not None and limits_in not in UNITS:
+        raise unknown("limits_in", limits_in, UNITS)
+    if limits_in is not None and task != "regression":
+        raise UsageError(
+            "limits_in= gives the unit of amounts, and limits on decisions are always shares. "
+            "Leave it out, or pass task='regression'."
+        )
+
+
 def read_label(
     raw: pd.DataFrame,
     label: Hashable | None,
@@ -35,8 +49,6 @@ def read_label(
     tidy: Mapping[Hashable, pd.Series],
 ) -> Label:
     """Read the label column, if there is one, as outcomes or as amounts."""
-    if task not in TASKS:
-        raise unknown("task", task, TASKS)
     if task == "regression":
         return _read_amounts(
             pd.Series(np.nan, raw.index) if label is None else tidy[label], label, favorable
