@@ -12,7 +12,7 @@ from typing import Any
 from .errors import UsageError, unknown
 
 MODELS = ("log-reg", "knn", "xgboost", "linear")
-DROPPED = ("score", "baseline", "deny")
+DROPPED = ("score", "baseline", "deny", "approve")
 PROTOCOLS = ("default", "paper")
 _LIMITS = ("tolerance", "rule_out", "limit", "up_to")
 _MOST = {"folds": 100, "repeats": 100, "n_splits": 1000, "n_seeds": 100}
@@ -29,6 +29,8 @@ class Settings:
     alpha: float = 0.05
     threshold: float | None = None
     selection_rate: float | None = None
+    higher_is_better: bool | None = None
+    """False where scores and the threshold are of the unfavorable outcome."""
     class_weight: str | Mapping[Any, float] | None = None
     dropped: str | None = None
     refit: bool | None = None
@@ -60,8 +62,9 @@ class Settings:
         require_cut_off(self.threshold, self.selection_rate)
         if isinstance(self.model, str) and self.model not in MODELS:
             raise unknown("model", self.model, MODELS)
-        if not isinstance(self.refit, bool | None):
-            raise UsageError(f"refit must be True or False, not {self.refit!r}.")
+        for name in "refit", "higher_is_better":
+            if not isinstance(value := getattr(self, name), bool | None):
+                raise UsageError(f"{name} must be True or False, not {value!r}.")
         if self.dropped is not None and self.dropped not in DROPPED:
             raise unknown("value of dropped", self.dropped, DROPPED)
         if not isinstance(self.class_weight, Mapping | None) and self.class_weight != "balanced":

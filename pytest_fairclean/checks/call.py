@@ -6,7 +6,12 @@ from typing import Any, TypeVar
 from ..context import current
 from ..data.parsed import ParsedData
 from ..errors import UsageError
-from ..evaluation.systems.specs import SYSTEM_SETTINGS, SystemSpec, own_settings
+from ..evaluation.systems.specs import (
+    ONLY_BLANKS_ARE_APPROVED,
+    SYSTEM_SETTINGS,
+    SystemSpec,
+    own_settings,
+)
 from ..models.factory import is_frozen
 from ..settings import Settings
 
@@ -35,10 +40,13 @@ def refuse(given: Mapping[str, Any], names: Iterable[str], why: str) -> None:
 
 def refuse_unused(given: Mapping[str, Any], data: ParsedData, specs: Sequence[SystemSpec]) -> None:
     """Refuse a call's own settings that none of its systems can use. The last spec is the lead."""
-    own = set(own_settings(specs[-1].given))
-    if own & _CUT_OFFS:
-        own |= _CUT_OFFS
+    # A plain baseline runs under the other side's settings, so only systems can use the call's.
+    stating = [set(own_settings(spec.given)) for spec in specs if not spec.follows_other_side]
+    own = set.intersection(*(each | _CUT_OFFS if each & _CUT_OFFS else each for each in stating))
+    own |= set(own_settings(specs[-1].given)) & {"model", "refit"}
     refuse(given, [name for name in SYSTEM_SETTINGS if name in own], "the system has its own")
+    if given.get("dropped") == "approve" and all(spec.predictions is None for spec in specs):
+        raise UsageError(ONLY_BLANKS_ARE_APPROVED)
     systems = [spec for spec in specs if spec.predictions is None]
     if not systems:
         refuse(given, ["model", "refit"], "the predictions are stored")

@@ -166,5 +166,5 @@ def _require_cut_offs(sides: Sequence[Side]) -> None:
 def no_cut_off(name: str) -> UsageError:
     return UsageError(
         f"{name} holds scores, not decisions. Say which are favorable, as in production: pass "
-        "threshold= or selection_rate= to Predictions."
+        "threshold= or selection_rate= to each Predictions, or once in the settings."
     )

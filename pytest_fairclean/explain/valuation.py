@@ -102,7 +102,7 @@ class _Valuation:
         if not are_graded(scores):
             scores = log_reg(features)
         margins = margins_of(scores, given.table.data.labels[test])
-        cut_off = CutOff(self.settings.threshold, self.settings.selection_rate)
+        cut_off = CutOff.of(self.settings)
         weights = given.table.data.weights
         weights = np.ones(len(test)) if weights is None else weights[test]
         decisions = cut_off.decide(Scored(output.scores, output.decisions), weights, problem.seed)

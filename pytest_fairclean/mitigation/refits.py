@@ -32,7 +32,7 @@ class Refits:
         self._table = table
         self._flips = flips
         self._model = model_of(settings, table.data, len(table))
-        self._cut_off = CutOff(settings.threshold, settings.selection_rate)
+        self._cut_off = CutOff.of(settings)
         self._cache = cache_of(settings)
         every_row = ModelData(table, np.arange(0), replace(settings, undersample=False))
         self.problem = every_row.encoded.problem

@@ -90,6 +90,7 @@ def read_output(
     *,
     index: pd.Index | None = None,
     has_cutoff: bool = False,
+    is_risk: bool = False,
 ) -> Scored:
     """Read one value for each row as scores and decisions.
 
@@ -104,8 +105,10 @@ def read_output(
         index: That of the rows, if the values must fit it.
         has_cutoff: Whether `threshold=` or `selection_rate=` will decide. Then any numbers are
             scores, and decisions are refused.
+        is_risk: Whether a single column of scores is of the unfavorable outcome.
     """
-    column = _one_column(_aligned(values, index, name), outcomes, name)
+    frame = _aligned(values, index, name)
+    column = _one_column(frame, outcomes, name)
     if column.isna().any():
         raise missing_scores(name, column.isna().to_numpy())
     if _holds_scores(column, outcomes, has_cutoff):
@@ -115,6 +118,8 @@ def read_output(
                 f"{name} gives scores from {scores.min():g} to {scores.max():g}, which are no "
                 "probabilities. Say who is selected with threshold= or selection_rate=."
             )
+        if is_risk and frame.shape[1] == 1:
+            return Scored(1 - scores, scores < 0.5)
         return Scored(scores, scores >= 0.5)
     if has_cutoff:
         raise UsageError(

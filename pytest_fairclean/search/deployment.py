@@ -79,7 +79,7 @@ class Deployed:
 
     def _decide(self, table: Table) -> Scored:
         scored = self._model(table)
-        decisions = CutOff(self._settings.threshold).decide(scored, None, self._settings.seed)
+        decisions = CutOff.of(self._settings).decide(scored, None, self._settings.seed)
         return Scored(scored.scores, decisions)
 
     def _decide_as_they_came(self, table: Table) -> Scored:

@@ -4,37 +4,36 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
-from ...arrays import Array
 from ...cleaning.column_names import summarised
 from ...errors import listing
-from ...evaluation.fitting.giveaways import (
-    NEARLY_PERFECT,
-    balanced_accuracy,
-    giveaway_cells,
-    giveaway_features,
-)
+from ...evaluation.fitting.giveaways import NEARLY_PERFECT, giveaway_cells, giveaway_features
 from ...evaluation.fitting.preparation import cleaned_by
 from ...evaluation.trial import Run, Trial
+from ...models.model import Scored
 from ...report.wording.words import some
 from ..judging.evidence import Evidence
 from ..judging.reasons import Objection
 
 _SUSPICIOUS = 0.8
-"""A model that reads a giveaway column is at least this accurate, so others need no search."""
+"""A classifier that reads a giveaway column is at least this accurate, so others need no search."""
 
 
 def giveaways(trial: Trial, evidence: Evidence) -> Iterator[Objection]:
-    """Object to a default feature, or to filled cells, that alone predict the label."""
+    """Object to filled cells, or to default features, that predict the label nearly perfectly."""
     data = trial.data
     features: dict[Hashable, None] = {}
     cells: dict[Hashable, None] = {}
-    for side, run in enumerate(trial.runs):
+    is_too_good = False
+    for run in dict.fromkeys(trial.runs):
         if run.side.model is None or not data.has_labels:
             continue
         cells |= dict.fromkeys(giveaway_cells(run.side.plan.start))
-        unsaid = [name for name in run.features if name not in (data.named_features or ())]
-        is_poor = data.task.has_outcomes and _accuracy(trial, run, evidence, side) < _SUSPICIOUS
-        if unsaid and not is_poor:
+        named = run.side.spec.features or data.named_features
+        closeness = _closeness(trial, run, evidence)
+        is_too_good |= named is None and run.side.is_trained and closeness >= NEARLY_PERFECT
+        unsaid = [name for name in run.features if name not in (named or ())]
+        is_poor = data.task.has_outcomes and closeness < _SUSPICIOUS
+        if unsaid and not is_poor and run.side.spec.features is None:
             table = cleaned_by(run.side.plan, trial.splits[-1])
             names = [name for name in unsaid if name in table.features.columns]
             features |= dict.fromkeys(giveaway_features(table, names))
@@ -50,38 +49,42 @@ def giveaways(trial: Trial, evidence: Evidence) -> Iterator[Objection]:
             f"if {described} is only known after the decision, name it in Dataset(ignore=...). "
             "If it is known before, list it in Dataset(features=...).",
         )
-
-
-def _accuracy(trial: Trial, run: Run, evidence: Evidence, side: int) -> float:
-    """Take the better balanced accuracy of a side's model, with its cut-off and without."""
-    outcomes = evidence.labelled
-    own = balanced_accuracy(trial.data.labels[trial.splits.layout.row], run.output.decisions)
-    return max(own, balanced_accuracy(trial.data.labels[outcomes.row], outcomes.decisions[side]))
+    elif is_too_good and not cells:
+        yield Objection(
+            "the model is nearly always right, so its columns may give the label away",
+            "list the columns that are known before the decision in Dataset(features=...).",
+        )
 
 
 def seen_rows(trial: Trial, evidence: Evidence) -> Iterator[Objection]:
-    """Object to a frozen model that is nearly always right, unless `test=` vouches for the rows."""
+    """Object to a system that may have been trained on these rows, unless `test=` says not."""
     if not trial.data.has_labels or trial.data.holdout is not None:
         return
+    untrained = [run for run in trial.runs[::-1] if not run.side.is_trained]
+    frozen = [run for run in untrained if run.side.model is not None]
+    reason = None
+    if frozen:  # no test can tell one that has seen the rows from a better one
+        reason = f"{frozen[0].side.model_name} may have been trained on these rows"
+    elif perfect := [r for r in untrained if _closeness(trial, r, evidence) >= NEARLY_PERFECT]:
+        reason = (
+            f"{perfect[0].side.name} is nearly always right, so it has probably seen these rows"
+        )
+    if reason:
+        advice = (
+            "name the rows that it was not trained on in Dataset(test=...). If that is all of "
+            "them, pass test=True."
+        )
+        yield Objection(reason, advice, concerns_labels=True)
+
+
+def _closeness(trial: Trial, run: Run, evidence: Evidence) -> float:
+    """Measure how near a side is to the labels, by its own decisions or its cut-off's."""
+    data = trial.data
     rows = trial.splits.layout.row
-    for run in dict.fromkeys(trial.runs):
-        if run.side.is_trained:
-            continue
-        known = evidence.has_label[rows] & run.output.scored
-        if known.any() and _fit(run, trial.data.labels[rows[known]], known) >= NEARLY_PERFECT:
-            yield Objection(
-                f"{run.side.name} is nearly always right, so it has probably seen these rows",
-                "judge it on rows that it was not trained on, and name them in Dataset(test=...).",
-                concerns_labels=True,
-            )
-            return
-
-
-def _fit(run: Run, labels: Array, known: Array) -> float:
-    """Measure a side's balanced accuracy, or for amounts the share of variance that it explains."""
-    scores = run.output.scores[known]
-    if labels.dtype != bool:
-        return 1 - np.mean((scores - labels) ** 2) / max(labels.var(), 1e-300)
-    own = balanced_accuracy(labels, run.output.decisions[known])
-    threshold = run.side.cut_off.threshold
-    return own if threshold is None else max(own, balanced_accuracy(labels, scores >= threshold))
+    known = np.flatnonzero(evidence.has_label[rows] & run.output.scored)
+    if not len(known):
+        return 0
+    own = Scored(run.output.scores[known], run.output.decisions[known])
+    cut = own._replace(decisions=run.side.cut_off.decide(own, None, trial.settings.seed))
+    labels = data.labels[rows[known]]
+    return max(data.task.closeness(labels, data.task.predicted(*each)) for each in (own, cut))

@@ -10,15 +10,18 @@ from .opinions import parts_of
 
 
 def other_fates(trial: Trial) -> Iterator[Alternative]:
-    """Try the other end for people whom the team's code drops."""
+    """Try the other ends for people whom the team's code drops."""
     runs = [run for run in trial.runs if unsaid_drops(run).any()]
     if not runs:
         return
-    condition = "if the people who are dropped are denied"
+    conditions = {"deny": "if the people who are dropped are denied"}
     choices = ["dropped='deny' (they are refused)"]
     if not trial.data.task.has_outcomes:
-        condition = "if the people who are dropped get the average amount"
+        conditions = {"deny": "if the people who are dropped get the average amount"}
         choices = []
+    elif any(run.side.model is None for run in runs):
+        conditions["approve"] = "if the people without a prediction are approved"
+        choices.append("dropped='approve' (they bypass the model)")
     if not any(run.cannot_score_dropped or run.side.model is None for run in runs):
         choices.append("dropped='score' (the model scores them as they came)")
     if trial.baseline is not trial.cleaned:
@@ -35,11 +38,7 @@ def other_fates(trial: Trial) -> Iterator[Alternative]:
         otherwise = "if their decision stays as it was"
     if not (trial.baseline.output.scored | trial.cleaned.output.scored).all():
         otherwise = "without them"
-    evidence = evidence_of(trial, decide(trial, deny_unsaid=True))
-    yield Alternative(
-        Readings(evidence, opinions=list(parts_of(trial, evidence))),
-        condition,
-        otherwise,
-        question,
-        allows_small_harm=True,
-    )
+    for fate, condition in conditions.items():
+        evidence = evidence_of(trial, decide(trial, unsaid=fate))
+        readings = Readings(evidence, opinions=list(parts_of(trial, evidence)))
+        yield Alternative(readings, condition, otherwise, question, allows_small_harm=True)

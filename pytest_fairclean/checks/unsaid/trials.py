@@ -1,6 +1,6 @@
 """From a trial to its readings: one for each thing that the team may have left unsaid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from ..judging.reasons import Objection
 from ..judging.small_groups import announce_small_groups
 from .answers import giveaways, seen_rows
 from .columns import column_readings
+from .cut_offs import other_direction, shared_cut_off
 from .dropped import other_fates
 from .gathering import evidence_of
 from .opinions import second_opinions
+from .training import shared_training
 
 
 def read_trials(data: ParsedData, pairs: Sequence[Pair]) -> list[tuple[Trial, Readings]]:
@@ -26,15 +28,16 @@ def read_trials(data: ParsedData, pairs: Sequence[Pair]) -> list[tuple[Trial, Re
     results = []
     for trial in evaluate(data, pairs):
         side = trial.cleaned.side
-        key = trial.baseline, id(side.model), side.cut_off, side.settings.dropped
+        said = side.spec.unsaid, side.settings.dropped, side.settings.higher_is_better
+        key = trial.baseline, id(side.model), side.cut_off, said
         key_of_data = *trial.with_columns.values(), *trial.cleaned.keys
         if (key, key_of_data) not in shared:
-            shared[key, key_of_data] = readings_of(trial)
+            shared[key, key_of_data] = readings_of(trial, shared_training(trial, readings_of))
         results.append((trial, shared[key, key_of_data]))
     return results
 
 
-def readings_of(trial: Trial) -> Readings:
+def readings_of(trial: Trial, further: Iterable[Alternative | Objection] = ()) -> Readings:
     """Build the main reading of a trial, with its alternatives, second opinions and objections."""
     decisions = decide(trial)
     evidence = evidence_of(trial, decisions)
@@ -42,7 +45,10 @@ def readings_of(trial: Trial) -> Readings:
         *giveaways(trial, evidence),
         *seen_rows(trial, evidence),
         *other_fates(trial),
+        *shared_cut_off(trial, readings_of),
+        *other_direction(trial, readings_of),
         *column_readings(trial, readings_of),
+        *further,
     ]
     return Readings(
         evidence,

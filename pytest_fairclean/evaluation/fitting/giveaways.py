@@ -9,12 +9,12 @@ from ...arrays import Array
 from ...cleaning.changes import changes_of
 from ...cleaning.table import Table
 from ...data.columns.tidy import is_number
+from ...data.task import DECISIONS
 
 NEARLY_PERFECT = 0.98
 """The balanced accuracy from which a column or a frozen model is taken to know the label."""
 
 _LEAST_ROWS = 50
-_LEAST_OF_EACH_OUTCOME = 5
 _MOST_ROWS = 20_000
 _FOLDS = 5
 
@@ -50,13 +50,6 @@ def giveaway_cells(table: Table) -> list[Hashable]:
     ]
 
 
-def balanced_accuracy(labels: Array, decisions: Array) -> float:
-    """Average the recall of both outcomes. It is a half where one of them is nearly absent."""
-    if min(labels.sum(), (~labels).sum()) < _LEAST_OF_EACH_OUTCOME:
-        return 0.5
-    return (decisions[labels].mean() + 1 - decisions[~labels].mean()) / 2
-
-
 def _gives_away(table: Table, column: pd.Series, places: Array) -> bool:
     if len(places) < _LEAST_ROWS:
         return False
@@ -65,7 +58,7 @@ def _gives_away(table: Table, column: pd.Series, places: Array) -> bool:
     labels = table.data.classes[rows]
     folds = pd.factorize(table.data.person_ids[rows])[0] % _FOLDS
     return any(
-        balanced_accuracy(labels, _out_of_fold_votes(levels, labels, folds)) >= NEARLY_PERFECT
+        DECISIONS.closeness(labels, _out_of_fold_votes(levels, labels, folds)) >= NEARLY_PERFECT
         for levels in _levels(column.take(places), labels)
     )
 

@@ -7,25 +7,39 @@ import numpy as np
 from ...arrays import Array
 from ...errors import DataError
 from ...models.model import Scored
-from ...settings import require_cut_off
+from ...settings import Settings, require_cut_off
+
+_LAST_DIGITS = 1e-12
+"""What turning a risk into a score, and back, may lose."""
 
 
 @dataclass(frozen=True)
 class CutOff:
-    """A threshold or a selection rate. With neither, a model's own decisions stand."""
+    """A threshold or a selection rate. With neither, a model's own decisions stand.
+
+    Scores always rise with the favorable outcome: a risk is held as one minus the risk.
+    """
 
     threshold: float | None = None
     selection_rate: float | None = None
+    higher_is_better: bool = True
+    """False where the threshold is on the risk."""
 
     def __post_init__(self) -> None:
         require_cut_off(self.threshold, self.selection_rate)
+
+    @classmethod
+    def of(cls, settings: Settings) -> "CutOff":
+        """Take the cut-off that settings give."""
+        is_risk = settings.higher_is_better is False
+        return cls(settings.threshold, settings.selection_rate, not is_risk)
 
     def __bool__(self) -> bool:
         return self.threshold is not None or self.selection_rate is not None
 
     def __str__(self) -> str:
         if self.threshold is not None:
-            return f"threshold {self.threshold:g}"
+            return f"{'threshold' if self.higher_is_better else 'risk below'} {self.threshold:g}"
         if self.selection_rate is not None:
             return f"selection rate {self.selection_rate:g}"
         return "own decisions"
@@ -34,7 +48,7 @@ class CutOff:
         """Decide on one batch of rows. A score of minus infinity is denied under any rule."""
         scores = scored.scores
         if self.threshold is not None:
-            return scores >= float(self.threshold)
+            return self._clears(scores, float(self.threshold))
         if self.selection_rate is None:
             return scored.decisions
         if weights is None:
@@ -46,10 +60,22 @@ class CutOff:
         decisions[order] = ahead <= self.selection_rate * weights.sum()
         return decisions & (scores > -np.inf)
 
+    def _clears(self, scores: Array, threshold: float) -> Array:
+        # A score that was stored in single precision equals the threshold in that precision.
+        single = float(np.float32(threshold))
+        if self.higher_is_better:
+            return (scores >= threshold) | (scores == single)
+        risks = 1 - scores.astype(float)
+        slack = _LAST_DIGITS * max(1, abs(threshold))
+        return (risks < threshold - slack) & (np.abs(risks - single) > slack)
+
     def require_in_range(self, scores: Array, name: str) -> None:
         """Refuse a threshold that is on another scale than the scores."""
+        scores = scores[np.isfinite(scores)]
         if self.threshold is None or not len(scores):
             return
+        if not self.higher_is_better:
+            scores = 1 - scores
         low = scores.min()
         high = scores.max()
         is_probability = 0 < self.threshold < 1

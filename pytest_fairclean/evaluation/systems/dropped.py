@@ -8,6 +8,8 @@ from ...arrays import Array, mask_of
 from ...models.model import Scored
 from ..trial import Run, Trial
 
+_SIGNS: dict[str | None, np.int8] = {"deny": np.int8(-1), "approve": np.int8(1)}
+
 
 @dataclass(frozen=True)
 class Decisions:
@@ -30,39 +32,48 @@ def unsaid_drops(run: Run) -> Array:
     return np.zeros(len(run.output.dropped), dtype=bool)
 
 
-def decide(trial: Trial, *, deny_unsaid: bool = False) -> Decisions:
+def decide(trial: Trial, *, unsaid: str | None = None) -> Decisions:
     """Give every row both sides' decisions.
 
-    A row that a side has not scored is denied under `dropped="deny"`, and otherwise gets the other
-    side's decision. With `deny_unsaid`, a dropped row is denied unless `dropped=` says otherwise.
+    A row that a side has not scored is denied or approved if `dropped=` says so, and otherwise
+    gets the other side's decision. `unsaid` is the fate of those on whom `dropped=` is silent.
     """
     superseded = _superseded(trial)
-    denied = []
-    for run in trial.runs:
-        if run.side.settings.dropped == "deny":
-            denied.append(~run.output.scored)
-        else:
-            denied.append(unsaid_drops(run) & deny_unsaid)
-    has_own = [run.output.scored | deny for run, deny in zip(trial.runs, denied, strict=True)]
+    forced = [_forced(run, unsaid) for run in trial.runs]
+    has_own = [run.output.scored | (f != 0) for run, f in zip(trial.runs, forced, strict=True)]
     counted = (has_own[0] | has_own[1]) & ~superseded
     own = [
-        _cut(trial, run, counted & has, deny, None)
-        for run, has, deny in zip(trial.runs, has_own, denied, strict=True)
+        _cut(trial, run, counted & has, fates, None)
+        for run, has, fates in zip(trial.runs, has_own, forced, strict=True)
     ]
     sides = list(own)
     for side, run in enumerate(trial.runs):
         borrowed = counted & ~has_own[side]
         if borrowed.any():
-            sides[side] = _cut(trial, run, counted, denied[side], (borrowed, own[1 - side]))
+            sides[side] = _cut(trial, run, counted, forced[side], (borrowed, own[1 - side]))
     return Decisions((sides[0], sides[1]), counted, superseded)
 
 
+def _forced(run: Run, unsaid: str | None) -> Array:
+    """Give 1 for the rows that a side approves without a score, -1 if it denies them, or else 0."""
+    fate = run.side.settings.dropped
+    if fate in _SIGNS:
+        return _SIGNS[fate] * ~run.output.scored
+    if unsaid == "approve" and run.side.model is not None:  # only a blank may be a bypass
+        unsaid = None
+    return _SIGNS.get(unsaid, np.int8(0)) * unsaid_drops(run)
+
+
 def _cut(
-    trial: Trial, run: Run, among: Array, denied: Array, loan: tuple[Array, Scored] | None
+    trial: Trial, run: Run, among: Array, forced: Array, loan: tuple[Array, Scored] | None
 ) -> Scored:
     """Apply a side's cut-off in each split. `loan` marks rows that take another's decisions."""
     scores = run.output.scores
-    decisions = run.output.decisions & ~denied
+    denied = forced < 0
+    approved = forced > 0
+    decisions = run.output.decisions & ~denied | approved
+    if approved.any():
+        scores = np.where(approved, np.inf, scores)
     if denied.any():
         blank = trial.data.task.score_of_the_denied(scores[run.output.scored])
         scores = np.where(denied, blank, scores)
@@ -78,6 +89,7 @@ def _cut(
         batch = Scored(ranking[part][kept], decisions[part][kept])
         batch_weights = None if weights is None else weights[split.test[kept]]
         decisions[part][kept] = run.side.cut_off.decide(batch, batch_weights, split.seed)
+    decisions |= approved
     if loan is not None:
         decisions[borrowed] = other.decisions[borrowed]
     return Scored(scores, decisions)

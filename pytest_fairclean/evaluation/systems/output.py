@@ -1,7 +1,7 @@
 """What a system gives for a list of rows, before its cut-off and the fate of dropped people."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,11 @@ class Output:
             return parts[0]
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
+
+    def turned_round(self) -> "Output":
+        """Take the scores as risks, and so the decisions that they led to as the opposite."""
+        scores = np.where(self.scored, 1 - self.scores.astype(float), -np.inf)
+        return replace(self, scores=scores, decisions=self.scored & ~self.decisions)
 
     def take(self, rows: Array) -> "Output":
         return Output(*(column[rows] for column in vars(self).values()))

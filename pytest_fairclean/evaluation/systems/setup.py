@@ -19,7 +19,7 @@ from ..fitting.model_data import outcome_weights
 from ..fitting.preparation import cleaned_by
 from ..splitting.splits import Split
 from .side import Side, SplitResult
-from .specs import SystemSpec
+from .specs import SystemSpec, gives_raw_scores
 from .stored import read_predictions
 
 
@@ -46,7 +46,10 @@ class SideBuilder:
             settings = spec.settings
             model = model_of(settings, data, n_rows)
             identity = settings.model if isinstance(settings.model, str) else id(settings.model)
-            self._models[spec] = shared.setdefault((identity, model.is_frozen), model)
+            reading = [model.is_frozen]
+            if gives_raw_scores(settings.model):  # its output is read by the cut-off
+                reading += bool(spec.cut_off), spec.cut_off.higher_is_better
+            self._models[spec] = shared.setdefault((identity, *reading), model)
             if isinstance(settings.class_weight, Mapping):
                 outcome_weights(data, settings.class_weight)
 
@@ -80,7 +83,10 @@ class SideBuilder:
 def _require_outcomes(spec: SystemSpec, data: ParsedData) -> None:
     """Refuse, for amounts, the settings that only decisions have."""
     settings = spec.settings
-    given = vars(spec.cut_off) | {
+    given = {
+        "threshold": settings.threshold,
+        "selection_rate": settings.selection_rate,
+        "higher_is_better": settings.higher_is_better,
         "class_weight": settings.class_weight,
         "undersample": settings.undersample or None,
         "dropped": settings.dropped if settings.dropped in ("deny", "approve") else None,

@@ -16,7 +16,7 @@ from ..fitting.preparation import Prepared, cleaned_by
 from ..splitting.splits import Split
 from .cut_off import CutOff
 from .output import Output
-from .specs import SystemSpec
+from .specs import SystemSpec, gives_raw_scores
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,11 @@ class Side:
     @property
     def is_trained(self) -> bool:
         return self.model is not None and not self.model.is_frozen
+
+    @property
+    def gives_raw_scores(self) -> bool:
+        """Whether its scores come as plain numbers, which may run either way."""
+        return self.model is None or gives_raw_scores(self.settings.model)
 
     @property
     def model_name(self) -> str:

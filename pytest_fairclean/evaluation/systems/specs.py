@@ -1,7 +1,7 @@
 """The two kinds of system that users describe, and how their open settings are filled in."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from ...errors import UsageError
@@ -9,15 +9,23 @@ from ...models.team.estimators import is_fitted
 from ...settings import Settings
 from .cut_off import CutOff
 
-SYSTEM_SETTINGS = ("model", "threshold", "selection_rate", "class_weight", "dropped", "refit")
+SYSTEM_SETTINGS = (
+    *("model", "refit", "class_weight", "dropped"),
+    *("threshold", "selection_rate", "higher_is_better"),
+)
+ONLY_BLANKS_ARE_APPROVED = (
+    "dropped='approve' is for the blanks in Predictions. For the people whom a cleaning drops, "
+    "use 'score', 'baseline' or 'deny'."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class System:
     """A cleaning, a model and a cut-off, which together turn rows into decisions.
 
-    What is left out comes from the call's settings. A baseline first takes it from the other
-    side, but for the cleaning and the name.
+    What is left out comes from the call's settings. A baseline that names no model takes the
+    other side's. A cut-off, `class_weight` or `features` that just one side states is tried both
+    ways: on that side alone, and on both.
 
     Args:
         cleaning: A function, transformer, `Cleaning`, `Cleaned`, `TrainingOnly` or a list of them.
@@ -25,7 +33,9 @@ class System:
             `(train, test)` that returns scores or decisions.
         threshold: The score of the favorable outcome from which a decision is favorable.
         selection_rate: Accept this top share of the rows instead.
-        class_weight: "balanced", or label value -> weight.
+        higher_is_better: False if the threshold, and a model function's scores, are of the
+            unfavorable outcome. A risk below the threshold is then favorable.
+        class_weight: "balanced", label value -> weight, or `{}` for none.
         dropped: What becomes of people whom the cleaning drops: "score" (as they came),
             "baseline" (they keep the baseline's decision) or "deny".
         refit: False uses `model` and any transformers as they were fitted. A function then takes
@@ -42,6 +52,7 @@ class System:
     model: Any = None
     threshold: float | None = None
     selection_rate: float | None = None
+    higher_is_better: bool | None = None
     class_weight: str | Mapping[Any, float] | None = None
     dropped: str | None = None
     refit: bool | None = None
@@ -51,6 +62,8 @@ class System:
     def __post_init__(self) -> None:
         if isinstance(self.cleaning, System | Predictions):
             raise UsageError("A System's first argument is its cleaning, not another system.")
+        if self.dropped == "approve":
+            raise UsageError(ONLY_BLANKS_ARE_APPROVED)
         if isinstance(self.features, str):
             raise UsageError(f"features= takes a list of columns: write [{self.features!r}].")
         CutOff(self.threshold, self.selection_rate)
@@ -66,6 +79,9 @@ class Predictions:
         threshold: A score at or above it is favorable.
         selection_rate: Accept this top share of the rows instead. With neither, the values are
             decisions: the label's own values, or True for favorable.
+        higher_is_better: False if the scores are risks, so that one below the threshold is
+            favorable. Left out, the labels settle it. Without labels, both ways are tried.
+        dropped: What became of the people without a value: "deny", "approve" or "baseline".
         name: What messages and reports call this system. By default, the column's name.
 
     Example:
@@ -76,6 +92,8 @@ class Predictions:
     _: KW_ONLY
     threshold: float | None = None
     selection_rate: float | None = None
+    higher_is_better: bool | None = None
+    dropped: str | None = None
     name: str | None = None
 
     def __post_init__(self) -> None:
@@ -99,6 +117,11 @@ class SystemSpec:
     cut_off: CutOff
     features: tuple[Hashable, ...] | None = None
     """The columns of its cleaned table that the model reads, if the system says."""
+    unsaid: frozenset[str] = frozenset()
+    """Those of "cut_off", "class_weight" and "features" that may be the other side's."""
+    follows_other_side: bool = False
+    """Whether it is a plain baseline, which runs under the other side's settings."""
+    other_has_cut_off: bool = False
 
     @property
     def cleaning(self) -> Any:
@@ -119,21 +142,44 @@ def own_settings(system: Any) -> dict[str, Any]:
 
 def specify(system: Any, settings: Settings, like: SystemSpec | None = None) -> SystemSpec:
     """Fill in what a system or plain cleaning leaves out, from `like` or else from `settings`."""
-    if not isinstance(system, System | Predictions):
-        system = System(system)
     own = own_settings(system)
-    cut_off = CutOff(settings.threshold, settings.selection_rate)
-    if like is not None:
-        if _needs_training(own.get("model")):
-            own = {"refit": settings.refit} | own
+    is_plain = not isinstance(system, System | Predictions)
+    if is_plain:
+        system = System(system)
+    unsaid = {"cut_off", "class_weight", "features"}
+    if like is not None and is_plain:
         settings = like.settings
-        cut_off = like.cut_off
-    if "threshold" in own or "selection_rate" in own:
-        cut_off = CutOff(system.threshold, system.selection_rate)
-    if isinstance(system, System):
-        settings = settings.overridden(own | vars(cut_off))
-    features = getattr(system, "features", None)
-    return SystemSpec(system, settings, cut_off, None if features is None else tuple(features))
+        unsaid = {"features"}
+    elif like is not None and isinstance(system, System):
+        own = _inherited(own, like.settings) | own
+    settings = settings.overridden(own)
+    cut_off = CutOff.of(settings)
+    features = None
+    if isinstance(system, System) and system.features is not None:
+        features = tuple(system.features)
+    said = {"cut_off": cut_off or None, "class_weight": settings.class_weight, "features": features}
+    unsaid -= {name for name, value in said.items() if value is not None}
+    if settings.class_weight == {}:
+        settings = replace(settings, class_weight=None)
+    if settings.dropped == "approve" and isinstance(system, System):
+        settings = replace(settings, dropped=None)
+    follows = is_plain and like is not None
+    return SystemSpec(system, settings, cut_off, features, frozenset(unsaid), follows)
+
+
+def _inherited(own: Mapping[str, Any], other: Settings) -> dict[str, Any]:
+    """List what a baseline system takes from the other side: the model, and how it is run."""
+    if "model" in own:
+        return {} if _needs_training(own["model"]) else {"refit": other.refit}
+    taken = {"model": other.model, "refit": other.refit}
+    if gives_raw_scores(other.model):
+        taken["higher_is_better"] = other.higher_is_better
+    return taken
+
+
+def gives_raw_scores(model: Any) -> bool:
+    """Tell a function, whose scores may run either way, from a model that has classes."""
+    return callable(model) and not (hasattr(model, "fit") or hasattr(model, "predict"))
 
 
 def _needs_training(model: Any) -> bool:
@@ -145,7 +191,11 @@ def specify_pair(system: Any, baseline: Any, settings: Settings) -> tuple[System
     if own_settings(baseline).get("dropped") == "baseline":
         raise UsageError("A baseline has no other decision to keep. Use dropped='score' or 'deny'.")
     cleaned = specify(system, settings)
-    pair = specify(baseline, settings, like=cleaned), cleaned
+    before = specify(baseline, settings, like=cleaned)
+    pair = (
+        replace(before, other_has_cut_off=bool(cleaned.cut_off)),
+        replace(cleaned, other_has_cut_off=bool(before.cut_off)),
+    )
     trained = [side for side in pair if side.predictions is None]
     if len(trained) == 1 and trained[0].settings.model is None:
         raise UsageError(

@@ -25,6 +25,7 @@ class FunctionModel(TeamModel):
         self.is_frozen = settings.refit is False
         self.outcomes = LabelValues.of(data) if data.task.has_outcomes else None
         self.has_cutoff = settings.threshold is not None or settings.selection_rate is not None
+        self.is_risk = settings.higher_is_better is False
         if not _takes(self.function, 1 if self.is_frozen else 2):
             raise UsageError(
                 f"model= takes a function of (train, test), or with refit=False one of (rows). "
@@ -64,7 +65,12 @@ class _Call:
         if self.outcomes is None:
             return read_amounts(values, model.name, rows.raw.index)
         return read_output(
-            values, self.outcomes, model.name, index=rows.raw.index, has_cutoff=model.has_cutoff
+            values,
+            self.outcomes,
+            model.name,
+            index=rows.raw.index,
+            has_cutoff=model.has_cutoff,
+            is_risk=model.is_risk,
         )
 
 

@@ -148,7 +148,7 @@ def test_a_frozen_model(frozen):
 def test_a_frozen_model_that_has_seen_the_rows_is_inconclusive():
     frame = old(applicants(2000))
     forest = RandomForestClassifier(20, random_state=0).fit(frame[FEATURES], frame["repaid"])
-    with pytest.raises(CheckFailed, match="probably seen these rows"):
+    with pytest.raises(CheckFailed, match="may have been trained on these rows"):
         assess(described(frame), [], model=forest, refit=False).assert_gap_below(
             "equal_opportunity", 0.2
         )

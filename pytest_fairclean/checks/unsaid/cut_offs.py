@@ -1,0 +1,128 @@
+"""Which way a score runs, and whether a cut-off that one side states is the other's too."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...evaluation.systems.cut_off import CutOff
+from ...evaluation.systems.direction import direction_by_labels
+from ...evaluation.systems.side import Side
+from ...evaluation.trial import Run, Trial
+from ...models.outputs import LabelValues
+from ..judging.readings import Alternative, Readings
+from ..judging.reasons import Objection
+
+Reader = Callable[[Trial], Readings]
+
+_ASK_FOR_DIRECTION = (
+    "say which way the scores run: higher_is_better=True if a score at or above the threshold is "
+    "favorable, or higher_is_better=False if it is a risk, and one below it is."
+)
+
+
+def shared_cut_off(trial: Trial, read: Reader) -> Iterator[Alternative]:
+    """Try the side that states no cut-off with that of the side that does."""
+    for stating, silent in trial.runs, trial.runs[::-1]:
+        cut_off = stating.side.cut_off
+        if not (cut_off and "cut_off" in silent.side.spec.unsaid and _has_scores(silent)):
+            continue
+        if silent.side.gives_raw_scores:  # whose direction is a fact about them
+            cut_off = replace(cut_off, higher_is_better=silent.side.cut_off.higher_is_better)
+        yield Alternative(
+            read(_recut(trial, {silent: cut_off})),
+            f"if both sides have {cut_off}",
+            "if only one has",
+            "state the cut-off on both sides, or once in the settings. A classifier's own is "
+            "threshold=0.5.",
+        )
+
+
+def other_direction(trial: Trial, read: Reader) -> Iterator[Alternative | Objection]:
+    """Try the scores as risks, where neither the team nor the labels say that they are not."""
+    as_risks = {
+        run: replace(run.side.cut_off, higher_is_better=False)
+        for run in dict.fromkeys(trial.runs)
+        if _may_be_risk(trial, run)
+    }
+    if as_risks:
+        yield Alternative(
+            read(_recut(trial, as_risks)),
+            "if the score is a risk, and a low one is favorable",
+            "if a high one is",
+            _ASK_FOR_DIRECTION,
+        )
+    # Scores that were turned round by mistake must not be mended by us.
+    turned = [run.side.name for run in trial.runs if _is_turned_by_labels(run.side)]
+    if turned and any(_rises(run) for run in trial.runs):
+        yield Objection(
+            f"the scores of {turned[0]} fall with the favorable outcome, and the other side's rise",
+            _ASK_FOR_DIRECTION,
+        )
+
+
+def _has_scores(run: Run) -> bool:
+    return not np.isnan(run.output.scores).any()
+
+
+def _rises(run: Run) -> bool:
+    return run.side.cut_off.higher_is_better and _has_scores(run)
+
+
+def _is_turned_by_labels(side: Side) -> bool:
+    return side.settings.higher_is_better is None and not side.cut_off.higher_is_better
+
+
+def _may_be_risk(trial: Trial, run: Run) -> bool:
+    side = run.side
+    data = trial.data
+    is_said = side.settings.higher_is_better is not None
+    if is_said or not (data.task.has_outcomes and _has_scores(run)):
+        return False
+    if side.gives_raw_scores:
+        return not direction_by_labels(data, run.splits.layout.row, run.output.scores)
+    if side.cut_off.threshold in (None, 0.5):
+        return False
+    if not all(each.side.cut_off.higher_is_better for each in trial.runs):
+        return True
+    # A script's threshold is on the class that sorts last, which scikit-learn calls positive.
+    classes = getattr(side.settings.model, "classes_", None)
+    values = LabelValues.of(data)
+    if data.has_labels or classes is None:
+        return not values.in_order()[-1]
+    return not values.read(np.asarray(classes), side.name)[-1]
+
+
+def _recut(trial: Trial, cut_offs: Mapping[Run, CutOff]) -> Trial:
+    """Give some of a trial's sides another cut-off. That takes no fit."""
+
+    def alike(other: Trial) -> Trial:
+        pairs = dict(zip(other.runs, trial.runs, strict=True))
+        recut = {
+            own: _with_cut_off(own, cut_offs[main]) if main in cut_offs else own
+            for own, main in pairs.items()
+        }
+        return replace(
+            other,
+            baseline=recut[other.baseline],
+            cleaned=recut[other.cleaned],
+            second_model=other.second_model and alike(other.second_model),
+            with_columns={
+                columns: alike(each) if isinstance(each, Trial) else each
+                for columns, each in other.with_columns.items()
+            },
+        )
+
+    return alike(trial)
+
+
+def _with_cut_off(run: Run, cut_off: CutOff) -> Run:
+    side = run.side
+    output = run.output
+    spec = replace(side.spec, unsaid=side.spec.unsaid - {"cut_off"})
+    if cut_off.higher_is_better != side.cut_off.higher_is_better:
+        stated = replace(side.settings, higher_is_better=cut_off.higher_is_better)
+        spec = replace(spec, settings=stated)
+        if side.gives_raw_scores:
+            output = output.turned_round()
+    return replace(run, side=replace(side, spec=spec, cut_off=cut_off), output=output)
