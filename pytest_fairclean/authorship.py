@@ -1,11 +1,14 @@
 """Whose code an object is: the team's, or an installed library's."""
 
+import gc
+import inspect
 import sys
 import sysconfig
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 OUR_PACKAGE = __name__.partition(".")[0]
@@ -17,6 +20,8 @@ KNOWN_LIBRARIES = frozenset(
 
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+_ORIGIN = "__fairclean_origin__"
+_PLAIN_VALUES = frozenset([str, bytes, int, float, bool, type(None)])
 
 
 def library_of(value: Any) -> str | None:
@@ -24,15 +29,21 @@ def library_of(value: Any) -> str | None:
 
     Return None for the team's own code, which includes their subclass of a library's class.
     """
-    package = _module_of(value).partition(".")[0]
+    # functools.wraps gives the team's wrapper the module of the function inside it.
+    if isinstance(value, FunctionType) and not _library_named(value.__globals__.get("__name__")):
+        return None
+    return _library_named(_module_of(value))
+
+
+def _library_named(module_name: str | None) -> str | None:
+    package = (module_name or "").partition(".")[0]
     module = sys.modules.get(package)
     if module is None or package == "__main__":  # a notebook, or code run by exec
         return None
     file = getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), None)
     if package == OUR_PACKAGE or (file is None and package in sys.stdlib_module_names):
         return package
-    version = str(getattr(module, "__version__", ""))
-    return package if file and _is_installed(package, version, file) else None
+    return package if file and _is_installed(package, file) else None
 
 
 def is_teams(value: Any) -> bool:
@@ -55,6 +66,30 @@ def distribution_name(package: str) -> str:
     return _DISTRIBUTIONS.get(package, package)
 
 
+def origin_of(value: Any) -> Mapping[str, Any] | None:
+    """Give the `commit`, `code_hash` and `name` of what stands in for code in another process."""
+    if isinstance(value, type) or inspect.getattr_static(value, _ORIGIN, None) is None:
+        return None
+    return getattr(value, _ORIGIN)
+
+
+def code_in(value: Any) -> Iterator[type | FunctionType | ModuleType]:
+    """Yield the classes, functions and modules that an object holds, however deep, to run here."""
+    pending = [value]
+    seen = {}
+    while pending:
+        each = pending.pop()
+        if type(each) in _PLAIN_VALUES or id(each) in seen:
+            continue
+        seen[id(each)] = each
+        if issubclass(type(each), type | FunctionType | ModuleType):
+            yield each
+            if isinstance(each, FunctionType):
+                pending += each.__closure__ or ()
+        elif not (is_ours(type(each)) and origin_of(each) is not None):
+            pending += [type(each), *gc.get_referents(each)]
+
+
 def _module_of(value: Any) -> str:
     if isinstance(value, ModuleType):
         return value.__name__
@@ -63,15 +98,24 @@ def _module_of(value: Any) -> str:
 
 
 @cache
-def _is_installed(package: str, version: str, file: str) -> bool:
+def _is_installed(package: str, file: str) -> bool:
     path = Path(file).resolve()
     if {"site-packages", "dist-packages"} & set(path.parts):
         return True
     if path.is_relative_to(_STANDARD_LIBRARY):
         return True
-    # Installed elsewhere, as by `pip install --target`. The team's editable package has no files.
-    for found in metadata.distributions(name=distribution_name(package)):
-        has_files = any(each.parts[0] == package for each in found.files or ())
-        if found.version == version and has_files and found.read_text("RECORD"):
-            return True
-    return False
+    # Elsewhere, as after `pip install --target` or under Bazel, it has its record beside it.
+    home = path.parents[1] if path.stem == "__init__" else path.parent
+    beside = metadata.distributions(path=[str(home)])
+    if any(_has_files_of(package, each) for each in beside):
+        return True
+    # A copy that was bundled without its record is known by its name and version.
+    version = getattr(sys.modules[package], "__version__", None)
+    namesakes = metadata.distributions(name=distribution_name(package))
+    return package in KNOWN_LIBRARIES and any(each.version == version for each in namesakes)
+
+
+def _has_files_of(package: str, distribution: metadata.Distribution) -> bool:
+    """Tell whether an installer put the package there. An editable install lists no such file."""
+    lines = (distribution.read_text("RECORD") or "").splitlines()
+    return any(line.startswith((f"{package}/", f"{package}.py,")) for line in lines)

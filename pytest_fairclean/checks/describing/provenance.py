@@ -2,6 +2,7 @@
 
 Only parameters and code are read, never fitted state. A collection among the parameters is
 given by its length, because it may list the data's values, as an encoder's `categories` do.
+Text is given only where it is an option of a well-known estimator. Any other may be a password.
 """
 
 import dataclasses
@@ -11,14 +12,22 @@ import inspect
 import sys
 from collections.abc import Hashable, Iterable, Mapping, Sized
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from numbers import Number
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...evaluation.execution.pickling import is_project_file
+from ...authorship import (
+    KNOWN_LIBRARIES,
+    OUR_PACKAGE,
+    distribution_name,
+    is_ours,
+    is_teams,
+    library_of,
+    origin_of,
+)
 from ...evaluation.systems.specs import SYSTEM_SETTINGS
 from ...report.records.checks import SystemRecord
 from ...report.wording.words import counted
@@ -26,12 +35,13 @@ from ...settings import Settings
 
 _SETTINGS = [name for name in SYSTEM_SETTINGS if name != "model"]
 _LISTS_OF_NAMES = {"class_weight", "cat_features", "cols", "columns", "subset", "variables"}
-_DISTRIBUTIONS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
-_PACKAGE = __name__.partition(".")[0]
+_TAKE_NO_SECRETS = KNOWN_LIBRARIES | {"category_encoders", "fairlearn", "feature_engine", "skrub"}
+"""Being installed is not enough: so is the client of a scoring service."""
 _SCALARS = str, bytes, Number, np.generic, type(None)
 _MOST_NUMBERS = 8
 _MOST_CHARACTERS = 60
 _MOST_LEVELS = 12
+_HASH_ROUNDS = 20_000
 
 
 def describe_system(
@@ -67,10 +77,29 @@ def describe_system(
     )
 
 
+def code_hash(value: Any) -> str | None:
+    """Hash the team's code that a function or object leads to, as `describe_system` does."""
+    reader = _Reader()
+    reader.text(value)
+    return reader.code_hash()
+
+
 def _steps(cleaning: Any) -> list[Any]:
     if isinstance(cleaning, list | tuple):
         return [step for part in cleaning for step in _steps(part)]
     return [] if cleaning is None else [cleaning]
+
+
+class _Place(NamedTuple):
+    """Where a value stands among a system's parameters."""
+
+    level: int = 0
+    shows_text: bool = False
+    holds_names: bool = False
+    """Whether a list of strings here is no list of cells."""
+
+
+_ANYWHERE = _Place()
 
 
 class _Reader:
@@ -88,43 +117,47 @@ class _Reader:
         content = "\0".join(self._code).encode(errors="backslashreplace")
         return hashlib.sha256(content).hexdigest()[:16]
 
-    def text(self, value: Any, holds_names: bool = False, level: int = 0) -> str:
-        """Word a value. `holds_names` says that a list of strings here is no list of cells."""
+    def text(self, value: Any, place: _Place = _ANYWHERE) -> str:
+        """Word a value."""
         if isinstance(value, _SCALARS):
-            return _scalar(value)
-        if level > _MOST_LEVELS:
+            return _scalar(value, place.shows_text)
+        if place.level > _MOST_LEVELS:
             return "..."
         if isinstance(value, list | tuple | Mapping):
-            return self._collection(value, holds_names, level)
-        if isinstance(value, partial):
-            self._follow(value)
-            return self._call(self.text(value.func), value.keywords, level)
+            return self._collection(value, place)
         self._follow(value)
+        if (origin := origin_of(value)) is not None:
+            return str(origin.get("name", type(value).__name__))
+        if isinstance(value, partial):
+            return self._call(self.text(value.func), value.keywords, place.level, shows_text=False)
         if inspect.isroutine(value) or isinstance(value, type):
             return str(getattr(value, "__name__", "function"))
-        if isinstance(value, Sized) and not hasattr(value, "get_params"):
+        is_estimator = hasattr(type(value), "get_params")
+        if isinstance(value, Sized) and not is_estimator:
             return f"<{type(value).__name__}>"
-        return self._call(type(value).__name__, _parameters(value), level)
+        shows_text = is_ours(value) or (is_estimator and library_of(value) in _TAKE_NO_SECRETS)
+        return self._call(type(value).__name__, _parameters(value), place.level, shows_text)
 
-    def _call(self, name: str, parameters: Mapping[str, Any], level: int) -> str:
-        arguments = [
-            f"{key}={self.text(value, key in _LISTS_OF_NAMES, level + 1)}"
-            for key, value in parameters.items()
-        ]
+    def _call(self, name: str, parameters: Mapping[str, Any], level: int, shows_text: bool) -> str:
+        arguments = []
+        for key, value in parameters.items():
+            place = _Place(level + 1, shows_text, shows_text and key in _LISTS_OF_NAMES)
+            arguments.append(f"{key}={self.text(value, place)}")
         return f"{name}({', '.join(arguments)})"
 
-    def _collection(self, items: Any, holds_names: bool, level: int) -> str:
+    def _collection(self, items: Any, place: _Place) -> str:
         if isinstance(items, Mapping):
-            if holds_names and all(isinstance(each, Number) for each in items.values()):
+            if place.holds_names and all(isinstance(each, Number) for each in items.values()):
                 return str(dict(items))
         else:
             # A Pipeline's steps are (name, estimator) pairs, to which columns may be added.
             has_step = any(map(_is_step, items))
             has_pairs = any(isinstance(each, tuple) and any(map(_is_step, each)) for each in items)
             is_few = len(items) <= _MOST_NUMBERS and all(isinstance(i, Number) for i in items)
-            if holds_names or has_step or has_pairs or is_few:
-                names = holds_names or has_step or has_pairs
-                return f"[{', '.join(self.text(each, names, level + 1) for each in items)}]"
+            holds_names = place.holds_names or has_step or has_pairs
+            if holds_names or is_few:
+                inside = _Place(place.level + 1, place.shows_text, holds_names)
+                return f"[{', '.join(self.text(each, inside) for each in items)}]"
         self._follow(items)
         return f"<{counted(len(items), 'value')}>"
 
@@ -138,12 +171,16 @@ class _Reader:
             return
         self._seen[id(value)] = value
         function = value.func if isinstance(value, partial) else value
-        if isinstance(function, FunctionType) and _is_teams(function.__module__):
+        if isinstance(function, FunctionType) and is_teams(function):
             in_code = True
         for part in self._parts(value):
             self._follow(part, in_code, level + 1)
 
     def _parts(self, value: Any) -> Iterable[Any]:
+        if (origin := origin_of(value)) is not None:
+            self.commits.update(filter(None, [origin.get("commit")]))
+            self._code.extend(filter(None, [origin.get("code_hash")]))
+            return []
         if isinstance(value, dict):
             return [part for item in value.items() for part in item]
         if isinstance(value, set | frozenset):
@@ -159,14 +196,14 @@ class _Reader:
         if wrapped := inspect.getattr_static(value, "__wrapped__", None):
             self._follow(getattr(value, "__wrapped__", wrapped))
         if not isinstance(value, FunctionType | type | ModuleType):
-            has_parameters = hasattr(type(value), "get_params") or _is_teams(type(value).__module__)
+            has_parameters = hasattr(type(value), "get_params") or is_teams(type(value))
             return [type(value), *(_parameters(value).values() if has_parameters else ())]
         module = value.__name__ if isinstance(value, ModuleType) else value.__module__
-        if not _is_teams(module):
-            self._note_library(module)
-            return []
         if commit := getattr(sys.modules.get(module), "__commit__", None):
             self.commits.add(commit)
+        elif library := library_of(value):
+            self._note_library(library)
+            return []
         with suppress(OSError, TypeError, SyntaxError):  # a notebook's classes have no source
             self._code.append(inspect.getsource(value))
         if isinstance(value, FunctionType):
@@ -175,16 +212,24 @@ class _Reader:
         members = [each for key, each in vars(value).items() if _is_code(key, each)]
         return [*getattr(value, "__bases__", ()), *members]
 
-    def _note_library(self, module: str | None) -> None:
-        package = (module or "").partition(".")[0]
+    def _note_library(self, package: str) -> None:
         version = getattr(sys.modules.get(package), "__version__", None)
-        if isinstance(version, str) and package not in (*sys.stdlib_module_names, _PACKAGE):
-            self.libraries[_DISTRIBUTIONS.get(package, package)] = version
+        if isinstance(version, str) and package not in (*sys.stdlib_module_names, OUR_PACKAGE):
+            self.libraries[distribution_name(package)] = version
 
 
-def _scalar(value: Any) -> str:
+def _scalar(value: Any, shows_text: bool) -> str:
     text = repr(value.item() if isinstance(value, np.generic) else value)
+    if isinstance(value, str | bytes) and not shows_text:
+        return f"<text {_short_hash(text)}>"
     return text if len(text) <= _MOST_CHARACTERS else f"<{counted(len(text), 'character')}>"
+
+
+@cache
+def _short_hash(text: str) -> str:
+    """Hash slowly and keep little: enough to see a change, and a poor way to try out passwords."""
+    content = text.encode(errors="backslashreplace")
+    return hashlib.pbkdf2_hmac("sha256", content, b"fairclean", _HASH_ROUNDS, dklen=3).hex()
 
 
 def _is_step(value: Any) -> bool:
@@ -194,13 +239,6 @@ def _is_step(value: Any) -> bool:
 def _is_code(name: str, value: Any) -> bool:
     kinds = FunctionType, type, ModuleType, property, staticmethod, classmethod
     return isinstance(value, kinds) and (isinstance(value, FunctionType) or name[:2] != "__")
-
-
-def _is_teams(module: str | None) -> bool:
-    if module not in sys.modules or module == "__main__":  # a notebook, or code run by exec
-        return True
-    loaded = sys.modules[module]
-    return "__commit__" in vars(loaded) or is_project_file(getattr(loaded, "__file__", None))
 
 
 def _parameters(value: Any) -> dict[str, Any]:

@@ -4,15 +4,18 @@ import importlib.util
 import sys
 from functools import partial
 
+import numpy as np
 import pandas as pd
+import pytest
 import sklearn
+from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
-from pytest_fairclean import Cleaning, Impute, SDOutliers
+from pytest_fairclean import Cleaning, Dataset, Impute, SDOutliers, System, assess
 from pytest_fairclean.checks.describing.provenance import describe_system
 from pytest_fairclean.settings import Settings
 
@@ -81,3 +84,69 @@ def test_the_hash_follows_the_code_that_runs_and_no_other(tmp_path, monkeypatch)
     assert hashes(MODULE) == hashes(MODULE.replace("return 1", "return 2"))
     assert not hashes(MODULE) & hashes(MODULE.replace("100", "200"))
     assert not hashes(MODULE) & hashes(MODULE.replace("upper", "lower"))
+
+
+class Client:
+    def __init__(self, url, options=None, columns=None):
+        self.url = url
+        self.options = options
+        self.columns = columns
+
+    def __call__(self, rows):
+        return rows["x"]
+
+    def __repr__(self):
+        return f"Client({self.url})"
+
+
+class InstalledClient(BaseEstimator, Client):
+    __module__ = "pytest"
+
+
+class Imputer(SimpleImputer):
+    pass
+
+
+def score(rows, word=None):
+    return rows["x"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Client,
+        InstalledClient,
+        lambda text: Client(text.encode(), [Client(text), text, SimpleImputer()], [text]),
+        lambda text: Client(1, {text: 1}, {text: 1}) if "1" in text else Client(text),
+        lambda text: partial(score, word=text),
+        lambda text: partial(pd.read_sql, con=text),
+        lambda text: Imputer(fill_value=text),
+        lambda text: make_pipeline(FunctionTransformer(Client(text), kw_args={"word": text})),
+    ],
+)
+def test_text_outside_a_known_estimator_is_hashed(make):
+    first, again, other = (described(model=make(f"PLANTED{n}")) for n in (1, 1, 2))
+    assert "PLANTED" not in str([first, other])
+    assert first == again
+    assert first.model != other.model
+
+
+@pytest.mark.parametrize("model", [Client("PLANTED"), partial(score, word="PLANTED")])
+def test_no_report_holds_a_secret(model, tmp_path):
+    frame = pd.DataFrame({"sex": ["m", "f"] * 100, "x": np.linspace(0, 1, 200)})
+    data = Dataset(frame, favorable=True, sensitive={"sex": "m"})
+    result = assess(data, System(model=model, refit=False))
+    for suffix in "md", "html", "json":
+        result.save(tmp_path / f"report.{suffix}")
+    texts = [repr(result), str(result), *(path.read_text() for path in tmp_path.iterdir())]
+    assert "PLANTED" not in "".join(texts)
+
+
+def test_a_stand_in_gives_its_own_commit_and_hash():
+    def stand_in(code_hash):
+        client = Client("PLANTED")
+        client.__fairclean_origin__ = {"commit": "abc", "code_hash": code_hash, "name": "clean"}
+        return described(client)
+
+    assert (stand_in("1").commits, stand_in("1").cleaning) == (["abc"], ["clean"])
+    assert stand_in("1").code_hash != stand_in("2").code_hash
