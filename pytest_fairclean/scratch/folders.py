@@ -31,6 +31,23 @@ def temporary_folder(name: str) -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix=f"{name}-", dir=parent, ignore_cleanup_errors=True)
 
 
+def own_path(name: str) -> Path:
+    """Give the path that a name has in this process's folder."""
+    return _process_folder(os.getpid()) / name
+
+
+def in_every_process(name: str) -> list[Path]:
+    """List what the user's processes have at their `own_path(name)`."""
+    own = _process_folder(os.getpid()).parent
+    paths = [folder / _CONTENTS / name for folder in _others_of_the_user(own)]
+    return [path for path in paths if os.path.lexists(path)]
+
+
+def is_scratch(name: str) -> bool:
+    """Tell whether a folder of this name is that of one of our processes."""
+    return name.startswith(_PREFIX)
+
+
 @cache
 def _process_folder(process: int) -> Path:
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
@@ -50,10 +67,18 @@ def _remove_at_exit(folder: Path, lock: BaseFileLock, process: int) -> None:
 
 
 def _remove_abandoned(beside: Path) -> None:
-    for folder in beside.parent.glob(f"{_PREFIX}*"):
+    for folder in _others_of_the_user(beside):
         with suppress(OSError):  # its process lives, or another has just removed it
-            is_the_users = folder.lstat().st_uid == beside.stat().st_uid
-            if folder != beside and is_the_users and (folder / _CONTENTS).is_dir():
-                with FileLock(folder / _LOCK, blocking=False):
-                    shutil.rmtree(folder / _CONTENTS, ignore_errors=True)
-                shutil.rmtree(folder, ignore_errors=True)
+            with FileLock(folder / _LOCK, blocking=False):
+                shutil.rmtree(folder / _CONTENTS, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _others_of_the_user(own: Path) -> list[Path]:
+    folders = []
+    for folder in own.parent.glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # it has just been removed
+            is_the_users = folder.lstat().st_uid == own.stat().st_uid
+            if folder != own and is_the_users and (folder / _CONTENTS).is_dir():
+                folders.append(folder)
+    return folders

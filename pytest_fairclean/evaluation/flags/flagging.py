@@ -170,8 +170,7 @@ def _changed(cleaning: Any, table: Table, among: Array) -> Flagged:
 def _why_incomplete(changes: Changes, cleaned: Table) -> str | None:
     """Say why the changed rows do not show whom a cleaning touches, if they do not."""
     rewritten = [name for name, share in changes.rewritten.items() if share > _NEARLY_ALL]
-    made_up = [name for name in cleaned.doubtful_columns if name not in cleaned.data.raw.columns]
-    if hidden := [*rewritten, *summarised([*changes.added_columns, *made_up], cleaned.origins)]:
+    if hidden := [*rewritten, *summarised(changes.added_columns, cleaned.origins)]:
         return (
             f"it adds or wholly rewrites {listing(hidden, 3)}, which hides whose cells it repairs; "
             "audit the steps before any scaling or encoding"

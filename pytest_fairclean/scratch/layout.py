@@ -1,0 +1,119 @@
+"""What a mirror holds: copies of the project's files while that is cheap, and links to the rest.
+
+It has the shape of the whole file system, so that a path such as `../data` leads where it did.
+"""
+
+import os
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from .folders import is_scratch
+
+MOST_ENTRIES = 10_000
+MOST_BYTES = 256 * 2**20
+
+_MARKS_OF_A_PROJECT = (".git", "pyproject.toml", "setup.py")
+_FOLDERS_OF_TOOLS = {".git", "__pycache__", "node_modules"}
+_MARKS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
+
+Stamp = tuple[int, int, int, int]
+"""A file's size, then what else a write changes."""
+
+
+def stamp_of(path: str) -> Stamp | None:
+    """Stamp a file, or give None if it is not there."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def project_of(folder: Path) -> Path:
+    """Find the top of the project that a folder belongs to. Failing that, it is its own."""
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    for each in [folder, *folder.parents]:
+        if home.is_relative_to(each):
+            break
+        if any(os.path.exists(each / mark) for mark in _MARKS_OF_A_PROJECT):
+            return each
+    return folder
+
+
+@dataclass
+class Layout:
+    """Everything is given by its real path."""
+
+    folders: set[str] = field(default_factory=set)
+    copies: dict[str, Stamp] = field(default_factory=dict)
+    links: set[str] = field(default_factory=set)
+    own_links: set[str] = field(default_factory=set)
+    """The project's own links, which lead to the mirror's version of their target."""
+    too_large: list[str] = field(default_factory=list)
+    """The project's files among the `links`."""
+
+
+def layout_around(working: Path) -> Layout:
+    """Open the project's folders, the nearest first, and copy its files, the smallest first."""
+    project = project_of(working)
+    way_up = [working, *working.parents]
+    layout = Layout(folders=set(map(str, way_up)))
+    files: list[str] = []
+    pending: deque[str] = deque()
+    hidden: deque[str] = deque()
+
+    def take(entries: list[os.DirEntry[str]]) -> None:
+        for entry in entries:
+            if entry.is_symlink():
+                layout.own_links.add(entry.path)
+            elif entry.is_file():
+                files.append(entry.path)
+            elif entry.is_dir() and entry.name not in _FOLDERS_OF_TOOLS:
+                (hidden if entry.name.startswith(".") else pending).append(entry.path)
+            else:
+                layout.links.add(entry.path)
+
+    room = MOST_ENTRIES
+    for folder in way_up:
+        entries = [each for each in _entries(str(folder)) or [] if each.path not in layout.folders]
+        own = [each for each in entries if folder.is_relative_to(project) and not _is_private(each)]
+        layout.links.update(each.path for each in set(entries) - set(own[:room]))
+        take(own[:room])
+        room -= len(own[:room])
+    while pending or hidden:
+        path = (pending or hidden).popleft()
+        found = _entries(path, room + 1)
+        if found is None or len(found) > room or _MARKS_OF_AN_ENVIRONMENT & {e.name for e in found}:
+            layout.links.add(path)
+        else:
+            layout.folders.add(path)
+            take(found)
+            room -= len(found)
+    _copy_the_smallest(files, layout)
+    return layout
+
+
+def _copy_the_smallest(files: list[str], layout: Layout) -> None:
+    room = MOST_BYTES
+    for stamp, path in sorted((stamp, path) for path in files if (stamp := stamp_of(path))):
+        room -= stamp[0]
+        if room >= 0:
+            layout.copies[path] = stamp
+        else:
+            layout.too_large.append(path)
+    layout.links.update(layout.too_large)
+
+
+def _entries(folder: str, most: int | None = None) -> list[os.DirEntry[str]] | None:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return [each for each in islice(entries, most) if not is_scratch(each.name)]
+    return None
+
+
+def _is_private(entry: os.DirEntry[str]) -> bool:
+    """Tell the hidden files of a home folder, which hold keys, and the caches of every tool."""
+    home = os.path.expanduser("~")
+    return entry.name.startswith(".") and os.path.dirname(entry.path) == os.path.realpath(home)

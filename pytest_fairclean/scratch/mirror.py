@@ -1,0 +1,207 @@
+"""Running the team's code so that their files are afterwards as they were.
+
+It runs in a mirror of the working folder, since files that are written from C pass every hook.
+A write from Python that would still reach a file of the project is undone afterwards.
+"""
+
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from ..authorship import KNOWN_LIBRARIES, OUR_PACKAGE, code_in, is_teams, library_of
+from .backups import Backups
+from .folders import is_scratch, new_folder
+from .layout import layout_around, project_of, stamp_of
+from .tree import Tree
+from .writes import Write, watching
+
+_WRITE_NO_FILES = {*KNOWN_LIBRARIES, *sys.stdlib_module_names, OUR_PACKAGE, "polars", "pyarrow"}
+
+
+@dataclass(frozen=True)
+class Mirror:
+    """Where the team's code runs. It can be sent to a worker."""
+
+    top: str | None
+    """None where the system allows no links, and the code must run in the working folder."""
+    working: Path
+    projects: frozenset[Path]
+    """The folders whose files are put back."""
+    ours: frozenset[Path] = frozenset()
+    """Folders that we write to on purpose."""
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Work in the mirror. All threads have one working folder, so the last to leave ends it."""
+        with _state.lock:
+            if not _state.visitors:
+                _state.leave = self._enter()
+            _state.visitors += 1
+        try:
+            yield
+        finally:
+            with _state.lock:
+                _state.visitors -= 1
+                if not _state.visitors:
+                    _state.leave.close()
+
+    def _enter(self) -> ExitStack:
+        backups = Backups()
+        with ExitStack() as stack:
+            _state.inside = self
+            stack.callback(setattr, _state, "inside", None)
+            stack.callback(backups.restore)
+            stack.enter_context(watching(lambda write: self._before(write, backups)))
+            if self.top and os.path.isdir(self.top):  # a worker may be on another machine
+                stack.enter_context(_imports_from(self.working))
+                with suppress(FileNotFoundError):  # a worker's folder may be gone
+                    stack.callback(os.chdir, os.getcwd())
+                os.chdir(Tree(self.top).place_of(str(self.working)))
+            return stack.pop_all()
+
+    def _before(self, write: Write, backups: Backups) -> None:
+        """Keep a write in the mirror or, if it is meant for a real file, keep that file."""
+        path = os.path.abspath(write.path)
+        if not write.follows_links:
+            path, name = os.path.split(path)
+        if self.top and Tree(self.top).holds(path):
+            Tree(self.top).detach(path, keeps_content=write.keeps_content)
+            return
+        real = Path(os.path.realpath(path), "" if write.follows_links else name)
+        is_a_tools = any(is_scratch(part) or part == "__pycache__" for part in real.parts)
+        if write.only_adds or is_a_tools or _is_in(real, self.ours | _state.ours):
+            return
+        if _is_in(real, self.projects) or _is_in(Path(path), self.projects):
+            backups.keep(str(real))
+
+
+@dataclass
+class _State:
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    visitors: int = 0
+    leave: ExitStack = field(default_factory=ExitStack)
+    inside: Mirror | None = None
+    mirrored: Path | None = None
+    """The working folder that the tree was last made to match."""
+    linked_files: list[str] = field(default_factory=list)
+    code_folders: set[Path] = field(default_factory=set)
+    ours: set[Path] = field(default_factory=set)
+
+
+_state = _State()
+
+
+def mirrored(*systems: Any) -> AbstractContextManager[None]:
+    """Run a call in a mirror of the files as they are now, if its systems may write to any."""
+    code = [each for each in code_in(systems) if library_of(each) not in _WRITE_NO_FILES]
+    if not code:
+        return nullcontext()
+    modules = [sys.modules.get(getattr(each, "__module__", "")) for each in code if is_teams(each)]
+    files = {file for module in modules if (file := getattr(module, "__file__", None))}
+    _state.code_folders |= {project_of(Path(file).resolve().parent) for file in files}
+    return _in_mirror(afresh=True)
+
+
+@contextmanager
+def mirrored_again() -> Iterator[None]:
+    """Run a result's systems once more, among the files that they wrote, if they had a mirror."""
+    with _in_mirror(afresh=False) if _state.mirrored else nullcontext():
+        yield
+
+
+def in_this_mirror(job: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Make `job` run in the mirror that this process is in, if any, when a worker gets it."""
+    if _state.inside is None:
+        return job
+    return partial(_run_in, replace(_state.inside, ours=frozenset(_state.ours)), job)
+
+
+def _run_in(mirror: Mirror, job: Callable[[Any], Any], item: Any) -> Any:
+    with mirror.entered():
+        return job(item)
+
+
+def working_folder() -> Path:
+    """Give the real working folder, also from inside the mirror."""
+    return _state.inside.working if _state.inside else Path.cwd()
+
+
+def our_folder(path: str | os.PathLike[str]) -> Path:
+    """Give the real place of a folder that we write to on purpose, such as the cache."""
+    folder = working_folder() / Path(path).expanduser()
+    _state.ours.add(folder.resolve())
+    return folder
+
+
+@contextmanager
+def _in_mirror(afresh: bool) -> Iterator[None]:
+    with ExitStack() as stack:
+        with _state.lock:
+            mirror = _state.inside
+            if mirror is None:
+                mirror = _up_to_date(afresh)
+                stack.enter_context(_telling_of_changes_to(_state.linked_files))
+            stack.enter_context(mirror.entered())
+        yield
+
+
+def _up_to_date(afresh: bool) -> Mirror:
+    working = Path.cwd()
+    tree = _tree(os.getpid())
+    if tree and (afresh or working != _state.mirrored):
+        layout = layout_around(working)
+        tree.match(layout)
+        _state.linked_files = layout.too_large
+    _state.mirrored = working
+    projects = frozenset([project_of(working), *_state.code_folders])
+    return Mirror(tree.top if tree else None, working, projects)
+
+
+@cache
+def _tree(process: int) -> Tree | None:
+    top = new_folder("mirror")
+    try:
+        (top / "link").symlink_to(top)
+    except OSError:  # Windows, outside its developer mode
+        return None
+    return Tree(str(top))
+
+
+@contextmanager
+def _imports_from(working: Path) -> Iterator[None]:
+    """Let a notebook's "" on `sys.path` mean the real folder, as modules outlast the mirror."""
+    given = list(sys.path)
+    pinned = [each if os.path.isabs(each) else str(working / each) for each in given]
+    sys.path[:] = pinned
+    try:
+        yield
+    finally:
+        originals = dict(zip(map(id, pinned), given, strict=True))
+        sys.path[:] = [originals.get(id(each), each) for each in sys.path]
+
+
+@contextmanager
+def _telling_of_changes_to(linked_files: list[str]) -> Iterator[None]:
+    """Warn of a write through a link, which cannot be undone."""
+    before = {path: stamp_of(path) for path in linked_files}
+    yield
+    for path, stamp in before.items():
+        now = stamp_of(path)
+        if stamp and (now is None or now[:2] != stamp[:2]):
+            warnings.warn(
+                f"{path} changed while your code ran. It is too large for the scratch copy, so it "
+                "could not be kept. If your code saves it, it now holds a test's result: make it "
+                "again, and move the saving out of the code that is tested.",
+                stacklevel=1,
+            )
+
+
+def _is_in(path: Path, folders: frozenset[Path]) -> bool:
+    return not folders.isdisjoint([path, *path.parents])

@@ -1,0 +1,174 @@
+"""What code sees in the mirror, and what becomes of its writes."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from pytest_fairclean import Cleaning, Impute, MissingValues, Predictions, System
+from pytest_fairclean.scratch import layout
+from pytest_fairclean.scratch.mirror import mirrored, mirrored_again, our_folder, working_folder
+
+
+def code(frame):
+    return frame
+
+
+def contents(folder):
+    return {
+        str(path.relative_to(folder)): os.readlink(path) if path.is_symlink() else path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_symlink() or path.is_file()
+    }
+
+
+def write_from_c(path):
+    pl.DataFrame({"a": [1]}).write_parquet(path)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    folder = tmp_path / "project"
+    for name in "pyproject.toml", "model.bin", "models/v1/model.bin", "notebooks/a", "../beside":
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("shipped")
+    (folder / "latest").symlink_to(folder / "models" / "v1")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+WRITES = {
+    "overwrite": lambda at: (at / "model.bin").write_text("fold"),
+    "append": lambda at: (at / "model.bin").open("a").close() or os.truncate(at / "model.bin", 2),
+    "through their link": lambda at: (at / "latest/model.bin").write_text("fold"),
+    "remove": lambda at: (at / "models/v1/model.bin").unlink(),
+    "remove their link": lambda at: (at / "latest").unlink(),
+    "replace": lambda at: (at / "model.bin").replace(at / "models/v1/model.bin"),
+    "remove a folder": lambda at: shutil.rmtree(at / "models"),
+}
+
+
+@pytest.mark.parametrize("write", WRITES)
+@pytest.mark.parametrize("way", ["relative", "absolute", "all linked"])
+def test_no_write_from_python_outlasts_a_call(project, monkeypatch, write, way):
+    if way == "all linked":
+        monkeypatch.setattr(layout, "MOST_ENTRIES", 0)
+    before = contents(project.parent)
+    with pytest.raises(ZeroDivisionError), mirrored(code):  # noqa: PT012
+        WRITES[write](project if way == "absolute" else Path())
+        raise ZeroDivisionError
+    assert contents(project.parent) == before
+    assert Path.cwd() == project
+
+
+def test_writes_from_c_and_new_files_stay_in_the_mirror(project, monkeypatch):
+    monkeypatch.chdir("notebooks")
+    before = contents(project.parent)
+    with mirrored(code):
+        assert Path("../../beside").read_text() == "shipped"
+        for path in "a", "new", "../model.bin", "../latest/model.bin":
+            write_from_c(path)
+            assert pl.read_parquet(path).height == 1
+        Path("../../beside").write_text("fold")
+        Path("../../new").mkdir()
+    assert contents(project.parent) == before
+    assert not (project.parent / "new").exists()
+
+
+def test_each_call_sees_the_files_as_they_are_and_copies_only_what_changed(project):
+    with mirrored(code):
+        Path("model.bin").write_text("fold")
+        Path("vocabulary").touch()
+        copied = Path("pyproject.toml").stat().st_ctime_ns
+    with mirrored_again():
+        assert Path("vocabulary").exists()
+    Path("models/v1/model.bin").write_text("newer")
+    Path("added").touch()
+    shutil.rmtree("notebooks")
+    with mirrored(code):
+        assert sorted(os.listdir()) == sorted(os.listdir(project))
+        assert Path("model.bin").read_text() == "shipped"
+        assert Path("latest/model.bin").read_text() == "newer"
+        assert Path("pyproject.toml").stat().st_ctime_ns == copied
+
+
+def test_history_environments_and_large_files_are_linked(project, monkeypatch):
+    monkeypatch.setattr(layout, "MOST_BYTES", 100)
+    for name in ".git/HEAD", "any name/pyvenv.cfg":
+        Path(name).parent.mkdir()
+        Path(name).touch()
+    Path("large").write_text("x" * 101)
+    with mirrored(code):
+        links = {each.name for each in Path().iterdir() if each.is_symlink()}
+        assert links == {".git", "any name", "large", "latest"}
+        with open("large", "a") as file:
+            file.write("y")
+        assert Path("large").read_text() == "x" * 101 + "y"
+    assert Path("large").read_text() == "x" * 101
+    with pytest.warns(UserWarning, match="large changed while your code ran"), mirrored(code):
+        write_from_c("large")
+
+
+def test_the_keys_in_a_home_folder_are_not_copied(project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project))
+    Path(".netrc").touch()
+    with mirrored(code):
+        assert Path(".netrc").is_symlink()
+        assert not Path("model.bin").is_symlink()
+
+
+def test_files_outside_the_project_and_our_own_folders_are_written_for_good(project):
+    with mirrored(code):
+        assert working_folder() == project
+        (our_folder("models") / "v1" / "model.bin").write_text("stored")
+        (project.parent / "beside").write_text("log")
+    assert Path("models/v1/model.bin").read_text() == "stored"
+    assert Path("../beside").read_text() == "log"
+
+
+def test_a_notebook_imports_from_the_real_folder(project, monkeypatch):
+    Path("late_import.py").touch()
+    monkeypatch.setattr(sys, "path", ["", *sys.path])
+    with mirrored(code):
+        import late_import
+    del sys.modules["late_import"]
+    assert (Path(late_import.__file__).parent, sys.path[0]) == (project, "")
+
+
+def test_there_is_a_mirror_only_for_code_that_may_write(project):
+    pipeline = make_pipeline(SimpleImputer(), LogisticRegression())
+    built_in = System(Cleaning(MissingValues(), Impute()), model="knn")
+    with mirrored(pipeline, built_in, Predictions(pl.Series([0.5]), threshold=0.5)):
+        assert Path.cwd() == project
+    with mirrored(System(model=make_pipeline(FunctionTransformer(code), pipeline))):
+        assert Path.cwd() != project
+
+
+SAVES = """
+import sys
+from pathlib import Path
+from pytest_fairclean.scratch.mirror import mirrored
+path = Path("model.bin").absolute()
+with mirrored(lambda: None):
+    path.write_text("fold")
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_two_workers_that_overwrite_one_file_put_back_the_original(project):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", SAVES], **pipes) as other:
+        other.stdout.readline()
+        with mirrored(code):
+            (project / "model.bin").write_text("another fold")
+            other.communicate()
+    assert Path("model.bin").read_text() == "shipped"
