@@ -9,6 +9,7 @@ from ..cleaning.changes import Changes, changes_of
 from ..cleaning.plan import Plan, run_steps
 from ..cleaning.table import Table
 from ..errors import hint_on_error
+from ..models.external import ExternalModel
 from ..models.model import Scored
 from .execution.cache import Cache
 from .execution.parallel import run_all
@@ -55,6 +56,11 @@ class Experiment:
                 thread_safe=is_thread_safe,
                 title=plans[-1].name if len(plans) <= 2 else f"{len(plans) - 1} cleanings",
             )
+        except BaseException:  # other threads may still be waiting for processes
+            for model in models:
+                if isinstance(model, ExternalModel):
+                    model.stop()
+            raise
         finally:
             self.cache.trim()
 

@@ -10,6 +10,7 @@ from ...arrays import Array
 from ...cleaning.column_names import summarised
 from ...data.parsed import ParsedData
 from ...evaluation.trial import Run, Trial, union
+from ...models.external import ExternalModel
 from ...report.records.checks import (
     Accuracies,
     ChangeSummary,
@@ -123,7 +124,9 @@ def describe_differences(trial: Trial) -> Iterator[str]:
     """Say how the two systems differ, apart from their cleanings."""
     before = trial.baseline.side
     after = trial.cleaned.side
-    if before.model_name != after.model_name:
+    if isinstance(after.model, ExternalModel) and (known := after.model.differences(before.model)):
+        yield from known
+    elif before.model_name != after.model_name:
         yield f"model {before.model_name} -> {after.model_name}"
     elif not trial.has_one_model:
         yield f"model: another {after.model_name}"

@@ -1,5 +1,6 @@
 """From systems to sides: building each plan and model once, and refusing what cannot run."""
 
+import uuid
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -11,6 +12,7 @@ from ...cleaning.plan import Plan, depends_on_model, plan_of
 from ...cleaning.table import Table
 from ...data.parsed import ParsedData
 from ...errors import DataError, UsageError, unknown
+from ...models.external import ModelMaker
 from ...models.factory import is_frozen, model_of
 from ...models.model import Model
 from ...settings import Settings
@@ -39,11 +41,15 @@ class SideBuilder:
         self._plans: dict[tuple[int, bool, Table], Plan] = {}
         self._models: dict[SystemSpec, Model] = {}
         shared: dict[tuple[Any, ...], Model] = {}
+        experiment = uuid.uuid4().hex
         for spec in specs:
             _require_outcomes(spec, data)
             if spec.predictions is not None:
                 continue
             settings = spec.settings
+            if isinstance(settings.model, ModelMaker):
+                self._models[spec] = settings.model.make(settings, data, experiment)
+                continue
             model = model_of(settings, data, n_rows)
             identity = settings.model if isinstance(settings.model, str) else id(settings.model)
             reading = [model.is_frozen]

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from ...errors import UsageError
+from ...models.external import ModelMaker
 from ...models.team.estimators import is_fitted
 from ...settings import Settings
 from .cut_off import CutOff
@@ -179,7 +180,8 @@ def _inherited(own: Mapping[str, Any], other: Settings) -> dict[str, Any]:
 
 def gives_raw_scores(model: Any) -> bool:
     """Tell a function, whose scores may run either way, from a model that has classes."""
-    return callable(model) and not (hasattr(model, "fit") or hasattr(model, "predict"))
+    is_function = callable(model) and not (hasattr(model, "fit") or hasattr(model, "predict"))
+    return is_function or isinstance(model, ModelMaker)
 
 
 def _needs_training(model: Any) -> bool:
