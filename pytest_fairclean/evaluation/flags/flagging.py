@@ -21,6 +21,7 @@ from ...data.columns.tidy import is_number
 from ...data.parsed import ParsedData
 from ...errors import DataError, UsageError, listing
 from ...models.problem import INNER_FOLDS
+from ...scratch.mirror import mirrored
 from ...settings import Settings
 from ..splitting.splits import sampled_rows, stratified_ranks
 
@@ -74,9 +75,10 @@ def flag(data: ParsedData, subject: Any, settings: Settings) -> Flagged:
     if not is_detector(subject) and not steps_of(subject):
         raise UsageError("audit needs a detector, such as MissingValues(), or a cleaning.")
     table, among = _table_for(data, subject, settings)
-    if not is_detector(subject):
-        return _changed(subject, table, among)
-    return _detected(subject, detect(subject, table), data, among)
+    with mirrored(subject, settings.model):
+        if not is_detector(subject):
+            return _changed(subject, table, among)
+        return _detected(subject, detect(subject, table), data, among)
 
 
 def flag_like_earlier(
@@ -89,19 +91,24 @@ def flag_like_earlier(
             "the earlier data. A cleaning or a detector of labels is audited without it."
         )
     old_table, old_rows = _table_for(earlier, detector, settings)
-    old = detect(detector, old_table)
     table, rows = _table_for(data, detector, settings)
-    if isinstance(detector, SchemaViolations):
-        new = detect(detector, table)
-    else:
-        assert old.again is not None
-        new = old.again(_with_features_of(earlier, table))
-        if any(name not in earlier.features.columns for name in data.features):
-            # A column that the earlier batch lacks is all that the detector can learn it from.
-            own = detect(detector, table).cells
-            own = own[[name for name in own if name not in new.cells]]
-            new = replace(new, cells=pd.concat([new.cells, own], axis=1))
+    with mirrored(detector):
+        old = detect(detector, old_table)
+        new = _detect_again(detector, old, earlier, table)
     return _detected(detector, old, earlier, old_rows), _detected(detector, new, data, rows)
+
+
+def _detect_again(detector: Any, old: Detection, earlier: ParsedData, table: Table) -> Detection:
+    if isinstance(detector, SchemaViolations):
+        return detect(detector, table)
+    assert old.again is not None
+    new = old.again(_with_features_of(earlier, table))
+    if all(name in earlier.features.columns for name in table.features):
+        return new
+    # A column that the earlier batch lacks is all that the detector can learn it from.
+    own = detect(detector, table).cells
+    own = own[[name for name in own if name not in new.cells]]
+    return replace(new, cells=pd.concat([new.cells, own], axis=1))
 
 
 def _with_features_of(earlier: ParsedData, table: Table) -> Table:
