@@ -8,6 +8,7 @@ from ..cleaning.plan import Plan
 from ..data.parsed import ParsedData
 from ..errors import UsageError
 from ..models.factory import model_or_default, second_opinion_model
+from ..scratch.mirror import mirrored_again
 from .experiment import Experiment
 from .splitting.repeats import Repeats, first_repeats, has_fixed_splits
 from .splitting.splits import Splits, make_splits, sampled_rows, untrained_split
@@ -120,6 +121,7 @@ def _trials(
     return trials
 
 
+@mirrored_again()
 def rerun(trial: Trial, baseline: Plan, plans: Sequence[Plan]) -> list[Trial]:
     """Run a trial's two systems again on its splits, with other cleanings and no second opinion."""
 

@@ -27,6 +27,7 @@ from ..models.builtin.influence import (
 )
 from ..models.model import Scored
 from ..report.records.checks import Finding
+from ..scratch.mirror import mirrored_again
 from ..settings import Settings
 from ..stats.estimates import Outcomes, confusions
 from ..stats.metrics import Rate
@@ -53,6 +54,7 @@ def decision_costs(outcomes: Outcomes, finding: Finding, attribute: Attribute, r
     return costs
 
 
+@mirrored_again()
 def value_rows(trial: Trial, costs: Array) -> tuple[Array, Array, Array]:
     """List the source rows that the cleaned side trains on, their values, and if it changed them.
 

@@ -23,6 +23,7 @@ from ..evaluation.systems.specs import Predictions, System
 from ..models.factory import model_of
 from ..models.model import Scored
 from ..report.wording import text
+from ..scratch.mirror import mirrored
 from ..settings import Settings
 from ..stats.metrics import metrics_named
 from ..stats.verdicts import Limits
@@ -113,6 +114,11 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose and fit on raw rows `X` and their labels `y`, or on a `Dataset` alone."""
+        __tracebackhide__ = True
+        with mirrored(self.cleanings, self.models, self.baseline):
+            return self._fit(X, y)
+
+    def _fit(self, X: Any, y: Any) -> Self:
         __tracebackhide__ = True
         gate = Gate(metrics_named(as_list(self.metrics)), Limits.of(self.tolerance, self.rule_out))
         require_preference(self.prefer, gate)

@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from ...arrays import digest
@@ -15,6 +14,7 @@ from ...errors import DataError, UsageError, unknown
 from ...models.external import ModelMaker
 from ...models.factory import is_frozen, model_of
 from ...models.model import Model
+from ...scratch.mirror import our_folder
 from ...settings import Settings
 from ..execution.cache import Cache
 from ..fitting.model_data import outcome_weights
@@ -27,7 +27,7 @@ from .stored import read_predictions
 
 def cache_of(settings: Settings) -> Cache:
     folder = settings.cache_dir
-    return Cache(None if folder is None else Path(folder).expanduser().absolute())
+    return Cache(None if folder is None else our_folder(folder))
 
 
 class SideBuilder:
