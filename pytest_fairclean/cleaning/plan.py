@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from ..arrays import positions_in
+from ..authorship import is_ours
 from ..errors import CleaningError, UsageError
 from ..models.team.estimators import is_frozen_estimator, name_of, pipeline_steps
 from .builtin.imputer_step import ImputerStep
 from .builtin.imputers import is_model_imputer
 from .builtin.repairs import DropRows
 from .detect_repair import Cleaning
-from .detection import ModelDetector, flags_training_rows, is_detector, is_ours
+from .detection import ModelDetector, flags_training_rows, is_detector
 from .table import Step, Table
 from .user_code.functions import Cleaned, FunctionStep
+from .user_code.signatures import AS_A_PROJECT
 from .user_code.training_only import TrainingOnly, TrainingStep
 from .user_code.transformers import FittedTransformerStep, TransformerStep
 
@@ -93,7 +95,7 @@ def _run_frozen(steps: Sequence[Step], table: Table) -> Table:
         if isinstance(step, FunctionStep) and step.needs_split:
             raise UsageError(
                 f"{step.name} takes (train, test), and with refit=False there are no training "
-                f"rows. Pass: lambda rows: {step.name}(your_training_table.copy(), rows)[1]"
+                f"rows. Pass:{step.wrapper.without_split('your_training_rows')}"
             )
         if _only_training_feels(step, table):
             raise UsageError(
@@ -157,10 +159,11 @@ def steps_of(cleaning: Any, refit: bool = True) -> list[Step]:
             "as in Cleaning(MissingValues(), Impute())."
         )
     if callable(cleaning):
-        return [FunctionStep(cleaning)]
+        return [FunctionStep(cleaning, refit=refit)]
     raise UsageError(
         f"A {name} is no cleaning. Pass a function from table to table, a transformer, "
-        "Cleaning(detector, repair), Cleaned(table, id=...), TrainingOnly(...), or a list of them."
+        "Cleaning(detector, repair), Cleaned(table, id=...), TrainingOnly(...), or a list of them. "
+        + AS_A_PROJECT
     )
 
 

@@ -17,9 +17,11 @@ from ...models.team.estimators import name_of
 from ..table import Table
 from .calling import FunctionCaller, NoRows
 from .column_mapping import Probe, adopt_result
-from .leaks import labels_after, refuse_leak, refuse_other_roles, unrepeatable
-from .signatures import Form, arguments_of
-from .split_parts import refuse_unlike_parts
+from .evictions import depends_on_order, held_out, order_sparing_training_rows
+from .leaks import labels_after, refuse_leak, refuse_other_roles, stored_result, unrepeatable
+from .returned import Returned, other_columns
+from .signatures import AS_A_PROJECT, Form, Wrapper, arguments_of
+from .split_parts import in_first_part, refuse_unlike_parts, require_random_parts
 from .tracing import (
     Function,
     Traced,
@@ -28,8 +30,10 @@ from .tracing import (
     by_index,
     confirmed,
     differing_columns,
+    may_miss_stored_result,
     same_rows,
     traces,
+    unmarked,
 )
 
 
@@ -40,17 +44,24 @@ class _Findings:
     form: Form | None = None
     tracer: Tracer | None = None
     drops_by_label: bool | None = None
+    depends_on_order: bool | None = None
+    has_random_parts: bool = False
     reads_non_features: dict[Hashable, bool] = field(default_factory=dict)
 
 
 class FunctionStep:
     """A function that cleans a table, or that takes `(train, test)` and learns from the first."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], *, refit: bool = True) -> None:
         self.function = function
         self.name = name_of(function)
         self._arguments = arguments_of(function)
+        self._refit = refit
         self._findings = _Findings()
+
+    @property
+    def wrapper(self) -> Wrapper:
+        return Wrapper(self.function, self._arguments)
 
     @property
     def needs_split(self) -> bool:
@@ -61,60 +72,74 @@ class FunctionStep:
             return self._apply(table, probed=np.ones(len(table), dtype=bool))
         if table.training.all():
             raise CleaningError(
-                f"{self.name} takes (train, test), and there are no test rows here. Pass: "
-                f"lambda frame: {self.name}(frame, frame.copy())[1]"
+                f"{self.name} takes (train, test), and there are no test rows here. Pass:"
+                + self.wrapper.without_split()
             )
         # Its code may expect the label's column in both tables, so test rows get random labels.
         test = ~table.training
         random = np.random.default_rng(table.seed).choice(table.labels[~test], len(table))
         masked = table.with_labels(np.where(test, random, table.labels), test)
         cleaned = self._apply(masked, probed=test)
-        function = FunctionCaller(self.function, self._arguments, table, self._findings.form)
-        if function.may_save:  # what it saves must not keep the random labels
-            function(table.raw)
         if cleaned.training.all():
-            raise CleaningError(
-                f"{self.name} must return a training and a test table with the same columns. If "
-                "it makes dummies, reindex the test table to the training table's columns."
-            )
+            raise other_columns(self.name)
         labels = np.where(cleaned.training, cleaned.labels, table.data.labels[cleaned.rows])
         return cleaned.with_labels(labels, ~cleaned.training)
 
     def call(self, table: Table) -> Traced:
         """Call the function on a few new rows, of which it may keep none."""
-        function = FunctionCaller(self.function, self._arguments, table, self._findings.form)
         try:
-            with function.ending_plainly():
-                return self._trace(function, table)[1]
+            return self._trace(self._caller(table), table)[1]
         except NoRows:
             return table.raw.iloc[:0], table.rows[:0]
+
+    def _caller(self, table: Table) -> FunctionCaller:
+        return FunctionCaller(self.function, self._arguments, table, self._findings.form)
 
     def _apply(self, table: Table, probed: Array) -> Table:
         """Clean the table. Nothing may depend on the labels of the rows that `probed` marks."""
         findings = self._findings
-        function = FunctionCaller(self.function, self._arguments, table, findings.form)
-        with function.ending_plainly():
-            tracer, traced = self._trace(function, table)
-            findings.form = function.form
-            findings.tracer = tracer
-            probe = partial(self._probe, function, tracer, table, traced)
-            fixed = table.training if self.needs_split else probed
-            cleaned = _take_in(self.name, table, traced, probe, fixed)
-            if function.gives_features:
-                cleaned = cleaned.doubting(cleaned.withheld_columns or ())
-            if table.scoring and findings.drops_by_label is None:
-                call = partial(tracer, function)
-                findings.drops_by_label = refuse_leak(
-                    self.name, call, table, traced, cleaned, probed
-                )
-        if function.first_part is not None:
-            in_first = np.arange(len(cleaned)) < function.first_part
+        function = self._caller(table)
+        tracer, traced, returned = self._trace(function, table)
+        findings.form = function.form
+        findings.tracer = tracer
+        if returned.needs_proof and not findings.has_random_parts:
+            require_random_parts(function, tracer, table, returned, traced[1])
+            findings.has_random_parts = True
+        if (order := self._sparing_order(function, tracer, table, traced[1])) is not None:
+            table = table.take(order)
+            function = self._caller(table)
+            tracer, traced, returned = self._trace(function, table)
+        probe = partial(self._probe, function, tracer, table, traced)
+        fixed = table.training if self.needs_split else probed
+        cleaned = _take_in(self.name, table, traced, probe, fixed)
+        if function.gives_features:
+            cleaned = cleaned.doubting(cleaned.withheld_columns or ())
+        if table.scoring and findings.drops_by_label is None:
+            call = partial(tracer, function)
+            findings.drops_by_label = refuse_leak(self.name, call, table, traced, cleaned, probed)
+        if len(returned.parts) > 1 and not self.needs_split:
+            in_first = in_first_part(returned)
             refuse_unlike_parts(self.name, table.take(traced[1]), cleaned, in_first)
             note = f"the parts that {self.name} returns were joined, and split anew"
             cleaned = cleaned.noting([note])
         return replace(
             cleaned, drops_by_label=table.drops_by_label or bool(findings.drops_by_label)
         )
+
+    def _sparing_order(
+        self, function: FunctionCaller, tracer: Tracer, table: Table, kept: Array
+    ) -> Array | None:
+        """Give another order of the rows, if test rows push training rows out in this one."""
+        is_test = held_out(table)
+        gets_both = is_test.any() and not function.sides.any()
+        if not (self._refit and table.scoring and gets_both) or len(kept) == len(table):
+            return None
+        findings = self._findings
+        if findings.depends_on_order is None:
+            findings.depends_on_order = depends_on_order(function, tracer, table.raw, kept)
+        if not findings.depends_on_order:
+            return None
+        return order_sparing_training_rows(function, tracer, table.raw, kept, is_test)
 
     def _probe(
         self,
@@ -130,24 +155,20 @@ class FunctionStep:
             known.update({name: name in moved for name in new})
         return [name for name in added if known[name]]
 
-    def _trace(self, function: FunctionCaller, table: Table) -> tuple[Tracer, Traced]:
+    def _trace(self, function: FunctionCaller, table: Table) -> tuple[Tracer, Traced, Returned]:
         """Call the function, and find the input row of each row that it returns."""
         frame = table.raw
+        result = function(frame)
+        returned = function.returned
         known = self._findings.tracer
+        traced = None
         if known is by_index and function.form == "pandas" and frame.index.is_unique:
-            result = function(frame)
-            positions = frame.index.get_indexer(result.index.get_level_values(-1))
-            if _is_one_to_one(positions):
-                return by_index, (result, positions)
-        elif known is not None:
-            marked = attempt(known, function, frame)
-            result = function(frame)
-            traced = marked and confirmed(known, marked, result)
-            if traced and _is_one_to_one(traced[1]):
-                return known, traced
-        else:
-            result = function(frame)
-        return self._search(function, table, result)
+            traced = result, frame.index.get_indexer(result.index.get_level_values(-1))
+        elif known is not None and (marked := attempt(known, function, frame)):
+            traced = confirmed(known, marked, result)
+        if known is not None and traced and _is_one_to_one(traced[1]):
+            return known, traced, returned
+        return *self._search(function, table, result), returned
 
     def _search(
         self, function: FunctionCaller, table: Table, result: pd.DataFrame
@@ -155,25 +176,48 @@ class FunctionStep:
         """Try each tracer, and explain why if none will do."""
         if repeated := repeated_names(result):
             raise CleaningError(f"{self.name} returned more than one column called {repeated}.")
-        adds_rows = len(result) > len(table)
-        if not adds_rows:
-            id = table.raw_names.get(table.data.id)
-            for tracer, traced in traces(function, table.raw, result, id):
-                if _is_one_to_one(traced[1]):
-                    return tracer, traced
-                adds_rows = True
-        if adds_rows:
-            raise CleaningError(
-                f"{self.name} adds or repeats rows, and each person must get one decision. If it "
-                "merges in a table, make that table's keys unique. If it resamples, wrap it in "
-                "TrainingOnly(...)."
-            )
+        is_whole = len(function.returned.parts) == 1 and not self.needs_split
+        if len(result) > len(table):
+            raise self._adds_rows(is_whole)
+        id = table.raw_names.get(table.data.id)
+        repeats_rows = False
+        for tracer, traced in traces(function, table.raw, result, id):
+            if _is_one_to_one(traced[1]):
+                if may_miss_stored_result(tracer):
+                    self._refuse_unread_table(function, table, result, traced[1][:1])
+                return tracer, traced
+            repeats_rows = True
+        if repeats_rows:
+            raise self._adds_rows(is_whole)
         if not same_rows(result, function(table.raw)):
             raise unrepeatable(self.name)
+        self._refuse_unread_table(function, table, result, np.arange(0, len(table), 2))
         raise CleaningError(
             f"The rows that {self.name} returns cannot be matched to the rows it got. Keep their "
             "index, or name an identifying column in Dataset(id=...) and keep that column"
             + (f", such as {listing(table.data.identifiers)}." if table.data.identifiers else ".")
+            + " If it makes rows up, move that step into TrainingOnly(...)."
+        )
+
+    def _refuse_unread_table(
+        self, function: FunctionCaller, table: Table, result: pd.DataFrame, left_out: Array
+    ) -> None:
+        """Refuse a function that gives the same result without some of the rows."""
+        first = first_equal_rows((column for _, column in table.raw.items()), len(table))
+        fewer = table.take(np.flatnonzero(~np.isin(first, first[left_out])))
+        caller = FunctionCaller(self.function, self._arguments, fewer, function.form)
+        again = attempt(unmarked, caller, fewer.raw)
+        if again is not None and same_rows(result, again[0]):
+            raise stored_result(self.name, "rows")
+
+    def _adds_rows(self, is_whole: bool) -> CleaningError:
+        name = self.wrapper.name
+        alone = f"If it only resamples, pass:\n    TrainingOnly({name})\n" if is_whole else ""
+        return CleaningError(
+            f"{self.name} adds or repeats rows, and each person must get one decision. If it "
+            f"merges in a table, make that table's keys unique. {alone}If it both cleans and "
+            "resamples, take the resampling out of it and pass that as a step of its own, as in:\n"
+            f"    [{name}, TrainingOnly(SMOTE())]\n{AS_A_PROJECT}"
         )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import pandas as pd
 
 from ...data.columns.cells import factorize
 from ...data.sources.reading import EXCEL_SUFFIXES, PARQUET_SUFFIXES
-from .signatures import names_in, wants_path_object
+from ...scratch.folders import temporary_folder
 from .tracing import has_marked_index
 
 _BYTES = "latin-1"
@@ -23,24 +22,21 @@ _BYTES = "latin-1"
 class InputFiles:
     """Writes versions of `raw` the way its own file, `original`, is written, if it has one."""
 
-    def __init__(
-        self, raw: pd.DataFrame, original: Path | None, reader: Callable[..., Any]
-    ) -> None:
+    def __init__(self, raw: pd.DataFrame, original: Path | None, source_name: str) -> None:
         self._raw = raw
         self._original = original
-        self._name = original.name if original else f"data{_suffix_for(reader)}"
-        self._wants_path_object = wants_path_object(reader)
+        self._name = source_name if original or Path(source_name).suffix else "data.csv"
 
     @contextmanager
-    def holding(self, frame: pd.DataFrame) -> Iterator[str | Path]:
+    def holding(self, frame: pd.DataFrame) -> Iterator[Path]:
         """Give the path of a temporary file. The team's code never gets to overwrite their own."""
-        with TemporaryDirectory() as folder:
+        with temporary_folder("input") as folder:
             path = Path(folder, self._name)
             if frame is self._raw and self._original and self._original.is_file():
                 shutil.copyfile(self._original, path)
             else:
                 self._write(frame, path)
-            yield path if self._wants_path_object else str(path)
+            yield path
 
     def _write(self, frame: pd.DataFrame, path: Path) -> None:
         # pandas takes a first field that has no name in the header for the index.
@@ -48,11 +44,49 @@ class InputFiles:
         if path.suffix.lower() in PARQUET_SUFFIXES:
             frame.to_parquet(path, index=marked)
         elif path.suffix.lower() in EXCEL_SUFFIXES:
-            frame.to_excel(path, index=False)
+            self._write_workbook(frame, path)
         elif self._layout is None:
             frame.to_csv(path, index=marked, index_label=False)
         else:
             self._write_like_original(frame, path, *self._layout)
+
+    def _write_workbook(self, frame: pd.DataFrame, path: Path) -> None:
+        """Write the original's sheets and titles, with `frame` in the place of the data."""
+        if self._data_sheet is None:
+            frame.to_excel(path, index=False)
+            return
+        with pd.ExcelWriter(path) as workbook:
+            for name, cells in self._sheets.items():
+                if name == self._data_sheet:
+                    cells = self._in_sheet(frame, cells.set_axis(self._raw.columns, axis=1))
+                cells.to_excel(workbook, sheet_name=name, header=False, index=False)
+
+    def _in_sheet(self, frame: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
+        above = len(sheet) - len(self._raw)
+        titles = sheet.iloc[:above].reindex(columns=frame.columns).astype(object)
+        if above:
+            titles.iloc[-1] = [sheet.iloc[above - 1].get(name, name) for name in frame.columns]
+        body = self._spelt_like(frame, sheet.iloc[above:], lambda value: value)
+        return pd.DataFrame(np.vstack([titles.to_numpy(object), body.to_numpy(object)]))
+
+    @cached_property
+    def _sheets(self) -> dict[str, pd.DataFrame]:
+        if self._original is None:
+            return {}
+        options: dict[str, Any] = {"header": None, "dtype": object, "na_filter": False}
+        return dict(pd.read_excel(self._original, sheet_name=None, **options))
+
+    @cached_property
+    def _data_sheet(self) -> str | None:
+        """The sheet whose last rows agree best with the data, if any has its shape."""
+        rows, width = self._raw.shape
+        cells = self._raw.to_numpy(object, na_value=None)
+        agreement = {
+            name: (sheet.iloc[-rows:].to_numpy() == cells).sum()
+            for name, sheet in self._sheets.items()
+            if len(sheet) >= rows and sheet.shape[1] == width
+        }
+        return max(agreement, key=agreement.__getitem__, default=None)
 
     @cached_property
     def _layout(self) -> tuple[str, pd.DataFrame] | None:
@@ -77,11 +111,7 @@ class InputFiles:
         self, frame: pd.DataFrame, path: Path, separator: str, fields: pd.DataFrame
     ) -> None:
         above = len(fields) - len(self._raw)
-        columns = {
-            name: _spelt(cells, self._raw.get(name), fields.iloc[above:].get(name))
-            for name, cells in frame.items()
-        }
-        body = pd.DataFrame(columns, index=frame.index)
+        body = self._spelt_like(frame, fields.iloc[above:], _in_bytes)
         header: list[Hashable] | bool = False
         if above:
             header = [fields.iloc[above - 1].get(name, name) for name in frame.columns]
@@ -94,20 +124,28 @@ class InputFiles:
             path, header=header, index=has_marked_index(frame), index_label=False, **options
         )
 
+    def _spelt_like(
+        self, frame: pd.DataFrame, fields: pd.DataFrame, spell: Callable[[Any], Any]
+    ) -> pd.DataFrame:
+        columns = {
+            name: _spelt(cells, self._raw.get(name), fields.get(name), spell)
+            for name, cells in frame.items()
+        }
+        return pd.DataFrame(columns, index=frame.index, dtype=object)
 
-def _spelt(cells: pd.Series, known: pd.Series | None, texts: pd.Series | None) -> Any:
-    """Write each value as the original does, such as " ?" for a missing one."""
-    written = cells.astype(object).map(lambda value: str(value).encode().decode(_BYTES), "ignore")
+
+def _in_bytes(value: Any) -> str:
+    return str(value).encode().decode(_BYTES)
+
+
+def _spelt(
+    cells: pd.Series, known: pd.Series | None, texts: pd.Series | None, spell: Callable[[Any], Any]
+) -> Any:
+    """Write each value as the original does, such as " ?" for a missing one, or else by `spell`."""
+    written = cells.astype(object).map(spell, "ignore").astype(object)
     if known is None or texts is None:
         return written.to_numpy()
     codes = factorize(pd.concat([known.astype(object), cells.astype(object)]))[0]
     spellings = pd.Series(texts.to_numpy()).groupby(codes[: len(known)]).first()
     spelt = spellings.reindex(codes[len(known) :])
     return np.where(spelt.isna(), written, spelt)
-
-
-def _suffix_for(reader: Callable[..., Any]) -> str:
-    names = names_in(reader)
-    if "read_csv" not in names and names & {"read_parquet", "scan_parquet"}:
-        return ".parquet"
-    return ".xlsx" if "read_excel" in names and "read_csv" not in names else ".csv"

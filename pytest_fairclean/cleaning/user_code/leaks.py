@@ -12,6 +12,8 @@ from ...data.columns.tidy import changed_cells, is_number
 from ...data.roles.identity import cell_hashes, first_equal_rows
 from ...errors import CleaningError
 from ..table import Table
+from .returned import OpenResult
+from .signatures import AS_A_PROJECT
 from .tracing import Traced, differing_columns, same_rows
 
 _WAY_OUT = (
@@ -147,6 +149,8 @@ def refuse_leak(
         try:
             with warnings.catch_warnings(action="ignore"):
                 again, other_positions = call(other)
+        except OpenResult:
+            raise
         except Exception as error:
             raise CleaningError(
                 f"{name} fails when the rows have other labels, so it depends on them. {_WAY_OUT}"
@@ -162,9 +166,11 @@ def refuse_leak(
         leaking = differing_columns(features, again)
         splits_by_label = keeps_rows and not np.array_equal(positions, other_positions)
         if splits_by_label:
-            gaps = table.features.isna().to_numpy().any(axis=1)[positions]
+            incomplete = table.features.isna().to_numpy().any(axis=1)[positions]
             leaking = [
-                now for now in leaking if not _is_refitted(features[now], again.get(now), gaps)
+                now
+                for now in leaking
+                if not _is_refitted(features[now], again.get(now), incomplete)
             ]
         if (leaking or not keeps_rows) and not same_rows(result, call(table.raw)[0]):
             raise unrepeatable(name)
@@ -185,13 +191,18 @@ def _refuse_stored_result(
     given = other[[before.raw_names[label]]]
     returned = again[[cleaned.raw_names[label]]]
     if differing_columns(given, before.raw) and not differing_columns(returned, cleaned.raw):
-        raise CleaningError(
-            f"{name} returns the same labels whichever it gets, so it cannot be checked for a "
-            "leak. If it keeps its result in a file or a variable, switch that off for the test."
-        )
+        raise stored_result(name, "labels")
 
 
-def _is_refitted(old: pd.Series, new: pd.Series | None, gaps: Array) -> bool:
+def stored_result(name: str, what: str) -> CleaningError:
+    return CleaningError(
+        f"{name} returns the same {what} whichever it gets, so it cannot be checked for a leak. "
+        "If it keeps its result in a file or a variable, switch that off for the test. If it "
+        f"reads a file of its own, have it read the one that it is given. {AS_A_PROJECT}"
+    )
+
+
+def _is_refitted(old: pd.Series, new: pd.Series | None, incomplete: Array) -> bool:
     """Tell whether a column has only been scaled or filled by other figures, as after a split.
 
     No row's own label can be in such a column.
@@ -201,7 +212,7 @@ def _is_refitted(old: pd.Series, new: pd.Series | None, gaps: Array) -> bool:
     pairs = pd.DataFrame({"old": old.array, "new": new.array})
     if old.dtype.kind in "iuf" and new.dtype.kind in "iuf":
         pairs = pairs.astype(float)
-        complete = pairs[~gaps].dropna()
+        complete = pairs[~incomplete].dropna()
         if complete["old"].nunique() < 2:
             return False
         slope, offset = np.polyfit(complete["old"], complete["new"], 1)
@@ -210,7 +221,7 @@ def _is_refitted(old: pd.Series, new: pd.Series | None, gaps: Array) -> bool:
         follows = np.isclose(fitted, pairs["new"], 1e-5, tolerance, equal_nan=True) & (slope > 0)
     else:
         follows = (pairs["old"].astype(str) == pairs["new"].astype(str)).to_numpy()
-    return bool(gaps[~follows].all()) and len(pairs[~follows].drop_duplicates()) <= 1
+    return bool(incomplete[~follows].all()) and len(pairs[~follows].drop_duplicates()) <= 1
 
 
 def _leak(

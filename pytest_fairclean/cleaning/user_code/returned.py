@@ -1,80 +1,148 @@
-"""One frame from whatever a team's function returns: (X, y), (kept, dropped), a split's parts."""
+"""The cleaned rows in whatever a team's function returns, read from the values alone."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ...data.columns.cells import factorize
 from ...data.sources.reading import as_frame
 from ...errors import CleaningError
+from .signatures import Wrapper
 from .tracing import same_cells
+
+_PARTS = "parts"
+"""The only key of a dict by which the team says that its tables are the parts of a split."""
+
+
+class OpenResult(CleaningError):
+    """A result can be read in more than one way."""
 
 
 @dataclass(frozen=True)
 class Expected:
     """What is known of a function's result before it is read."""
 
-    name: str
+    wrapper: Wrapper
     label: Hashable | None
     """The name of the label's column in the table that the function got."""
-    columns: pd.Index
-    """All the columns of that table."""
-    is_split: bool
-    """Whether like tables are the parts of a split, and not the kept and the dropped rows."""
+    attributes: frozenset[Hashable]
+    """That table's other columns, but for the weights."""
 
 
-def parts_of(returned: Any, expected: Expected) -> tuple[list[pd.DataFrame], bool]:
-    """Find the cleaned rows, which may be none, and tell whether their labels came apart.
+@dataclass(frozen=True)
+class Part:
+    """A returned table. Keys say how to take an item from the result, such as `[0]`."""
 
-    Each part gets its labels back.
-    """
-    items = _items(returned)
-    vectors = [vector for item in items if (vector := _as_vector(item)) is not None]
-    tables = [table for item in items if (table := _as_table(item, items)) is not None]
-    if any(table.shape[1] > 1 for table in tables):
-        vectors += [table.iloc[:, 0] for table in tables if table.shape[1] == 1]
-        tables = [table for table in tables if table.shape[1] > 1]
-    others = set(expected.columns) - {expected.label}
-    vectors = [vector for vector in vectors if vector.name not in others]
-    labels = [_pop_labels(vectors, len(table)) for table in tables]
-    parts = [_with_labels(*pair, expected.label) for pair in zip(tables, labels, strict=True)]
-    has_own_labels = len(tables) > 1 and labels[1] is not None
-    is_split = expected.is_split or has_own_labels
-    chosen = parts[:1]
-    for part in parts[1:]:
-        if is_split and _is_sibling(parts[0], part, expected.label):
-            chosen.append(part)
-        elif _is_rival(parts[0], part):
-            raise CleaningError(
-                f"{expected.name} returns several tables of the same rows. Say which one the "
-                f"model gets, as in: lambda frame: {expected.name}(frame)[{_last_key(returned)}]"
-            )
-    return chosen, bool(labels) and labels[0] is not None
+    rows: pd.DataFrame
+    key: str
+    label_key: str | None = None
 
 
-def _is_rival(first: pd.DataFrame, other: pd.DataFrame) -> bool:
-    """Tell another version of the same rows from the dropped rows, or from a summary."""
-    if len(other) != len(first) or same_cells(first, other):
-        return False
-    is_fresh = any(each.index.equals(pd.RangeIndex(len(each))) for each in (first, other))
-    return is_fresh or bool(first.index.isin(other.index).all())
+@dataclass(frozen=True)
+class Returned:
+    """The tables that hold the cleaned rows, each with its labels if any came back."""
+
+    parts: list[Part]
+    needs_proof: bool = False
+    """Whether they only look like the parts of a split, and may be kept and dropped rows."""
+
+    @property
+    def has_labels_apart(self) -> bool:
+        return self.parts[0].label_key is not None
 
 
-def _last_key(returned: Any) -> str:
-    return repr(list(returned)[-1]) if isinstance(returned, Mapping) else "1"
+def read_result(result: Any, expected: Expected) -> Returned:
+    """Find the cleaned rows, which may be none. Ask if there is more than one way to read them."""
+    are_parts = isinstance(result, Mapping) and list(result) == [_PARTS]
+    tables, vectors = _tables_and_vectors(_items(result[_PARTS] if are_parts else result), expected)
+    if not tables:
+        return Returned([])
+    first, *others = _labelled(tables, vectors, expected)
+    parts = [first, *(other for other in others if _may_hold_other_rows(other.rows, first.rows))]
+    takes_split = "test" in expected.wrapper.arguments
+    if len(parts) == 1:
+        return Returned(parts)
+    if not (are_parts or (takes_split and len(parts) == 2)):
+        if not (all(part.label_key for part in parts) and _have_same_columns(parts, expected)):
+            raise which_table(parts, expected)
+        return Returned(parts, needs_proof=True)
+    if not _have_same_columns(parts, expected):
+        raise other_columns(expected.wrapper.name)
+    return Returned(parts)
 
 
-def _items(returned: Any) -> list[Any]:
-    if isinstance(returned, Mapping):
-        return list(returned.values())
-    if is_dataclass(returned) and not isinstance(returned, type):
-        return [getattr(returned, each.name) for each in fields(returned)]
-    if isinstance(returned, tuple | list):
-        return [each for item in returned for each in (item if type(item) is tuple else [item])]
-    return [returned]
+def which_table(parts: list[Part], expected: Expected) -> OpenResult:
+    """Make the error that gives a wrapper for each way to read several tables."""
+    wrapper = expected.wrapper
+    lines = [f"{wrapper.name} returns {len(parts)} tables, and they can be read in several ways."]
+    takes_split = "test" in wrapper.arguments
+    for chosen in combinations(parts, 2 if takes_split else 1):
+        which = " and ".join(f"{part.key} ({len(part.rows):,} rows)" for part in chosen)
+        lines.append(
+            f"If the model gets only {which}, and anyone else is dropped, pass:"
+            + _choosing(wrapper, [key for part in chosen for key in (part.key, part.label_key)])
+        )
+    if _have_same_columns(parts, expected):
+        lines.append(
+            "If they are the parts of a split, such as training and test rows, pass:"
+            + wrapper.returning(f"{{{_PARTS!r}: {wrapper.call}}}")
+        )
+    return OpenResult("\n".join(lines))
+
+
+def other_columns(name: str) -> CleaningError:
+    return CleaningError(
+        f"{name} must return a training and a test table with the same columns. If it makes "
+        "dummies, reindex the test table to the training table's columns."
+    )
+
+
+def _choosing(wrapper: Wrapper, keys: list[str | None]) -> str:
+    first, *rest = filter(None, keys)
+    if not rest:
+        return wrapper.returning(wrapper.call + first)
+    others = ", ".join(f"out{key}" for key in rest)
+    return wrapper.returning(f"((out := {wrapper.call}){first}, {others})")
+
+
+def _items(result: Any) -> dict[str, Any]:
+    if isinstance(result, Mapping):
+        items = {f"[{key!r}]": item for key, item in result.items()}
+    elif is_dataclass(result) and not isinstance(result, type):
+        items = {f".{each.name}": getattr(result, each.name) for each in fields(result)}
+    elif isinstance(result, tuple | list):
+        items = {f"[{place}]": item for place, item in enumerate(result)}
+    else:
+        return {"": result}
+    return {
+        key + inner: each
+        for key, item in items.items()
+        for inner, each in (_items(item) if type(item) is tuple else {"": item}).items()
+    }
+
+
+def _tables_and_vectors(
+    items: dict[str, Any], expected: Expected
+) -> tuple[list[Part], dict[str, pd.Series]]:
+    """Sort the items. Beside another table, one of a single column may be a vector of labels."""
+    frames = {key: _as_table(item, items) for key, item in items.items()}
+    widest = max((frame.shape[1] for frame in frames.values() if frame is not None), default=0)
+    tables: list[Part] = []
+    vectors = {}
+    for key, frame in frames.items():
+        if frame is None:
+            if (vector := _as_vector(items[key])) is not None:
+                vectors[key] = vector
+        elif frame.shape[1] == 1 and (widest > 1 or (tables and expected.label in frame.columns)):
+            vectors[key] = frame.iloc[:, 0]
+        else:
+            tables.append(Part(frame, key))
+    return tables, vectors
 
 
 def _as_vector(item: Any) -> pd.Series | None:
@@ -85,14 +153,14 @@ def _as_vector(item: Any) -> pd.Series | None:
     return pd.Series(np.asarray(item), name=getattr(item, "name", None))
 
 
-def _as_table(item: Any, items: list[Any]) -> pd.DataFrame | None:
+def _as_table(item: Any, items: dict[str, Any]) -> pd.DataFrame | None:
     if sparse.issparse(item):
         item = item.toarray()
     if not (isinstance(item, np.ndarray) and item.ndim == 2):
         return as_frame(item)
     width = item.shape[1]
-    names = [each for each in items if _are_names(each, width)]
-    columns = list(names[0]) if names else [f"output {number}" for number in range(width)]
+    names = {tuple(each) for each in items.values() if _are_names(each, width)}
+    columns = list(*names) if len(names) == 1 else [f"output {place}" for place in range(width)]
     return pd.DataFrame(item, columns=columns).infer_objects()
 
 
@@ -102,17 +170,52 @@ def _are_names(item: Any, width: int) -> bool:
     return all(isinstance(name, str) for name in item) and len(set(item)) == width
 
 
-def _pop_labels(vectors: list[pd.Series], length: int) -> pd.Series | None:
-    place = next((place for place, each in enumerate(vectors) if len(each) == length), None)
-    return None if place is None else vectors.pop(place)
+def _labelled(tables: list[Part], vectors: dict[str, pd.Series], expected: Expected) -> list[Part]:
+    """Give each table a vector of its length. Whether that is its label is checked later."""
+    label = expected.label
+    free = dict(vectors)
+    parts = []
+    for table in tables:
+        fitting = [
+            key
+            for key, each in free.items()
+            if len(each) == len(table.rows)
+            and each.name not in expected.attributes
+            and _may_be_label(each, table.rows, label)
+        ]
+        if fitting:
+            key = next((key for key in fitting if free[key].name == label), fitting[0])
+            table = Part(_with_labels(table.rows, free.pop(key), label), table.key, key)
+        parts.append(table)
+    for part, (key, vector) in product(parts, free.items()):
+        # Beside the label, a column such as sex is there for the team's own metrics.
+        has_label = label is None or label in part.rows.columns
+        is_explained = has_label and vector.name in expected.attributes
+        if len(vector) == len(part.rows) > 1 and not is_explained:
+            raise _which_vector(parts, key, expected)
+    return parts
 
 
-def _with_labels(
-    table: pd.DataFrame, labels: pd.Series | None, name: Hashable | None
-) -> pd.DataFrame:
+def _may_be_label(vector: pd.Series, table: pd.DataFrame, label: Hashable | None) -> bool:
+    """Tell whether the table needs labels, or the vector is another version of those it has."""
+    if label not in table.columns or vector.name == label:
+        return True
+    pairs = pd.DataFrame({"new": factorize(vector)[0], "old": factorize(table[label])[0]})
+    return len(pairs.drop_duplicates()) == pairs["old"].nunique() and pairs["new"].nunique() > 1
+
+
+def _which_vector(parts: list[Part], key: str, expected: Expected) -> OpenResult:
+    wrapper = expected.wrapper
+    return OpenResult(
+        f"{wrapper.name} returns {key}, with a value for each row, and that may be labels, weights "
+        "or a choice of rows. To relabel or choose training rows, use TrainingOnly(...). Weights "
+        "go in Dataset(weight=...). If the model has no use for it, pass:"
+        + _choosing(wrapper, [each for part in parts for each in (part.key, part.label_key)])
+    )
+
+
+def _with_labels(table: pd.DataFrame, labels: pd.Series, name: Hashable | None) -> pd.DataFrame:
     """Put the labels beside their rows. An array has lost its index, but its labels may have it."""
-    if labels is None or (name in table.columns and not _replaces(labels, table[name])):
-        return table
     if table.index.equals(pd.RangeIndex(len(table))):
         table = table.set_axis(labels.index)
     if name is None:
@@ -122,15 +225,11 @@ def _with_labels(
     return table
 
 
-def _replaces(vector: pd.Series, label: pd.Series) -> bool:
-    """Tell another version of a table's label from a vector of flags or weights."""
-    new, old = (cells.to_numpy(object, na_value=None) for cells in (vector, label))
-    return vector.name == label.name or (vector.nunique() > 2 and (new == old).mean() > 0.5)
+def _may_hold_other_rows(other: pd.DataFrame, first: pd.DataFrame) -> bool:
+    """Rule out an empty table, a copy of the first, and a smaller one with none of its columns."""
+    is_summary = len(other) < len(first) and not other.columns.isin(first.columns).any()
+    return not (other.empty or is_summary or same_cells(first, other))
 
 
-def _is_sibling(first: pd.DataFrame, other: pd.DataFrame, label: Hashable | None) -> bool:
-    """Tell another part of the rows from a summary, or from another version of the same rows."""
-    if set(first.columns) - {label} != set(other.columns) - {label}:
-        return False
-    is_numbered_afresh = first.index.equals(pd.RangeIndex(len(first)))
-    return is_numbered_afresh or not first.index.equals(other.index)
+def _have_same_columns(parts: list[Part], expected: Expected) -> bool:
+    return len({frozenset(part.rows.columns) - {expected.label} for part in parts}) == 1

@@ -1,17 +1,48 @@
-"""A function that splits its table: its parts may be joined only if it cleans them alike."""
+"""A function that splits its table: when its parts may be joined and split anew."""
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array
+from ...arrays import Array, positions_in
 from ...data.columns.tidy import is_number
 from ...errors import CleaningError
 from ..table import Table
+from .calling import FunctionCaller
+from .returned import Returned, which_table
+from .tracing import Tracer, attempt
 
 _BINS = 20
 _FEWEST_ROWS = 5
 _NOTICEABLE = 0.25
 """In standard deviations. Figures learnt from two random parts differ by far less."""
+_BEYOND_CHANCE = 4
+"""In standard errors."""
+
+
+def require_random_parts(
+    function: FunctionCaller, tracer: Tracer, table: Table, returned: Returned, positions: Array
+) -> None:
+    """Ask what the parts are, unless shuffling the rows shows that chance decides who is in which.
+
+    A filter that returns its kept and its dropped rows puts each person in the same part again.
+    """
+    order = np.random.default_rng(table.seed).permutation(len(table))
+    shuffled = attempt(tracer, function, table.raw.iloc[order])
+    if shuffled is not None and len(function.returned.parts) == len(returned.parts):
+        place = positions_in(order[shuffled[1]], positions, len(table))
+        now = in_first_part(function.returned)[place[place >= 0]]
+        before = in_first_part(returned)[place >= 0]
+        if before.std() and now.std():
+            agreement = np.corrcoef(before, now)[0, 1]
+            if agreement < min(_BEYOND_CHANCE / np.sqrt(len(now)), 0.5):
+                return
+    raise which_table(returned.parts, function.expected)
+
+
+def in_first_part(returned: Returned) -> Array:
+    """Mark the first part's rows among those of all the parts."""
+    sizes = [len(part.rows) for part in returned.parts]
+    return np.arange(sum(sizes)) < sizes[0]
 
 
 def refuse_unlike_parts(name: str, before: Table, cleaned: Table, in_first: Array) -> None:

@@ -56,6 +56,12 @@ def read_index(result: pd.DataFrame, length: int) -> Array:
     return marks.get_indexer(result.index.get_level_values(-1))
 
 
+def unmarked(function: Function, frame: pd.DataFrame) -> Traced:
+    """Call the function, and trace no row."""
+    result = function(frame)
+    return result, np.full(len(result), -1)
+
+
 def by_index(function: Function, frame: pd.DataFrame) -> Traced:
     result = function(marked_index(frame))
     return result, read_index(result, len(frame))
@@ -114,21 +120,60 @@ def _by_order(function: Function, frame: pd.DataFrame) -> Traced:
 def _by_last_digits(name: Hashable, sign: int, function: Function, frame: pd.DataFrame) -> Traced:
     """Mark the rows in a column's last digits, for code that keeps neither index nor new column."""
     first = _first_copies(function, frame)
-    numbers = frame[name].to_numpy(dtype=float)
-    turns = occurrences(numbers)[first]
-    marks = numbers + sign * _LAST_DIGIT * turns * np.maximum(np.abs(numbers), 1)
+    numbers = _merge_neighbours(frame[name].to_numpy(dtype=float))
+    marks = numbers + sign * _step(numbers) * occurrences(numbers)[first]
     result = function(frame.assign(**{str(name): marks}))
-    positions = match_in_order(marks, result[name].to_numpy(dtype=float))
+    positions = match_in_order(marks, _nearest(marks, result[name].to_numpy(dtype=float)))
     if positions.min() < 0:  # it computes with this column
         return result, np.full(len(result), -1)
     return result.assign(**{str(name): frame[name].array.take(positions)}), positions
 
 
+def _step(numbers: Array) -> Array:
+    return _LAST_DIGIT * np.maximum(np.abs(numbers), 1)
+
+
+def _merge_neighbours(numbers: Array) -> Array:
+    """Make equal what differs by too little to be marked apart, such as 0.1 + 0.2 and 0.3."""
+    distinct, places = np.unique(numbers, return_inverse=True)
+    is_new = np.append(True, ~(np.diff(distinct) < _step(distinct[1:])))
+    return distinct[is_new][np.cumsum(is_new) - 1][places]
+
+
+def _nearest(known: Array, numbers: Array) -> Array:
+    """Undo the slight moves of a reader of text. A number that is near no known one stays."""
+    levels = np.unique(known[np.isfinite(known)])
+    nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, numbers)]
+    return np.where(np.abs(nearest - numbers) < _step(nearest) / 4, nearest, numbers)
+
+
+def with_exact_numbers(result: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+    """Give numbers that went through text the last digits that they have in `frame`."""
+    exact = result.copy(deep=False)
+    for name, cells in result.items():
+        if cells.dtype == np.float64 == frame[name].dtype and np.isfinite(frame[name]).any():
+            exact[name] = _nearest(frame[name].to_numpy(), cells.to_numpy())
+    return exact
+
+
+def _comes_through(old: pd.Series, new: pd.Series) -> bool:
+    if new.dtype.kind not in "iuf":
+        return False
+    known, numbers = (cells.to_numpy(dtype=float, na_value=np.nan) for cells in (old, new))
+    is_markable = np.isfinite(known).any() and np.isfinite(numbers).all()
+    return bool(is_markable and np.isin(_nearest(known, numbers), known).all())
+
+
 def _markable(frame: pd.DataFrame, result: pd.DataFrame) -> list[Hashable]:
     """Choose the most varied columns of numbers that seem to come through unchanged."""
     numbers = [name for name in frame.select_dtypes("number") if name in result.columns]
-    kept = (name for name in numbers if result[name].isin(frame[name].dropna()).all())
+    kept = (name for name in numbers if _comes_through(frame[name], result[name]))
     return sorted(islice(kept, 10), key=lambda name: -frame[name].nunique())[:2]
+
+
+def may_miss_stored_result(tracer: Tracer) -> bool:
+    """Tell whether a tracer can succeed without a mark, on a function that ignores its table."""
+    return isinstance(tracer, partial)
 
 
 def _by_id(name: Hashable, function: Function, frame: pd.DataFrame) -> Traced:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
+from ...authorship import library_of
 from ...data.columns.cells import factorize
 from ...data.columns.tidy import frame_of, is_number
 from ...data.roles.identity import first_equal_rows, match_in_order
@@ -17,7 +18,14 @@ from ..table import LazyFrame, Table
 from .calling import FunctionCaller
 from .leaks import fills_labels, unrepeatable, way_to_change_amounts
 from .signatures import Form, arguments_of
-from .tracing import content_order, differing_columns, same_cells, same_rows, traces
+from .tracing import (
+    content_order,
+    differing_columns,
+    same_cells,
+    same_rows,
+    traces,
+    with_exact_numbers,
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,7 @@ class TrainingStep:
         self.step = given.step
         self.name = given.name
         self._is_sampler = hasattr(self.step, "fit_resample")
+        self._is_library_sampler = library_of(self.step) == "imblearn"
         self._takes_x_y = self._is_sampler or arguments_of(self.step, training_only=True) == "X, y"
         self._form: Form | None = None
         self._order_varies: bool | None = None
@@ -75,19 +84,19 @@ class TrainingStep:
         if label is None:
             raise CleaningError(f"{self.name} needs the label, which an earlier step removed.")
         function = self._adapter(given)
-        with function.ending_plainly():
-            result = self._call(function, given)
-            labels = self._outcomes(train, given.raw[label], result[label])
-            cells = result.drop(columns=label)
-            origins = _match(train.raw[cells.columns], train.labels, cells, labels)
-            is_new = ~np.isin(labels, train.labels)
-            if is_new.mean() > 0.5:
-                raise CleaningError(
-                    f"{self.name} changes most amounts, so its model would predict on another "
-                    f"scale than the test rows have. {way_to_change_amounts(is_new)}"
-                )
-            if not (self._takes_x_y or self._keeps_values):
-                self._refuse_changed_values(function, train, result, origins)
+        result = self._call(function, given)
+        labels = self._outcomes(train, given.raw[label], result[label])
+        cells = result.drop(columns=label)
+        before = train.raw[cells.columns]
+        origins = _match(before, train.labels, cells, labels, not self._is_library_sampler)
+        is_new = ~np.isin(labels, train.labels)
+        if is_new.mean() > 0.5:
+            raise CleaningError(
+                f"{self.name} changes most amounts, so its model would predict on another "
+                f"scale than the test rows have. {way_to_change_amounts(is_new)}"
+            )
+        if not (self._takes_x_y or self._keeps_values):
+            self._refuse_changed_values(function, train, result, origins)
         if table.data.label in train.raw_names:  # made-up rows keep their own label values
             cells[train.raw_names[table.data.label]] = result[label].array
         return _with_training_rows(table, cells, labels, origins)
@@ -107,9 +116,11 @@ class TrainingStep:
     def _call(self, function: FunctionCaller, given: Table) -> pd.DataFrame:
         result = function(given.raw)
         self._form = function.form
+        if len(function.returned.parts) > 1:
+            raise self._misuse("splits its table")
         if self._order_varies is None:
-            is_library = self._is_sampler and type(self.step).__module__.startswith("imblearn.")
-            self._order_varies = not is_library and self._probe(function, given, result)
+            is_known = self._is_library_sampler
+            self._order_varies = not is_known and self._probe(function, given, result)
         if self._order_varies:
             result = result.iloc[content_order(result)]
         if self._takes_x_y and result.shape[1] == given.raw.shape[1]:
@@ -211,8 +222,11 @@ def _with_training_rows(table: Table, cells: pd.DataFrame, labels: Array, origin
     return _extended(kept, cells[made_up], labels[made_up]).take(order)
 
 
-def _match(before: pd.DataFrame, old_labels: Array, after: pd.DataFrame, labels: Array) -> Array:
+def _match(
+    before: pd.DataFrame, old_labels: Array, after: pd.DataFrame, labels: Array, may_relabel: bool
+) -> Array:
     """Find each row among the old ones by its values, or give -1 if it is new."""
+    after = with_exact_numbers(after, before)
     both = pd.concat([before.astype(object), after.astype(object)], ignore_index=True)
     keys = first_equal_rows((column for _, column in both.items()), len(both))
     old = keys[: len(before)]
@@ -220,12 +234,15 @@ def _match(before: pd.DataFrame, old_labels: Array, after: pd.DataFrame, labels:
     codes, values = pd.factorize(np.append(old_labels, labels))
     labelled = keys * len(values) + codes
     origins = match_in_order(labelled[: len(before)], labelled[len(before) :])
-    # What is left was relabelled, or else is a copy of the first row with its values.
+    # Only a row that went can have come back with another label.
     free = np.setdiff1d(np.arange(len(old)), origins)
     unmatched = np.flatnonzero(origins < 0)
-    if len(free) and len(unmatched):
+    if may_relabel and len(free) and len(unmatched):
         origins[unmatched] = np.append(free, -1)[match_in_order(old[free], new[unmatched])]
-    return np.where((origins < 0) & (new < len(before)), new, origins)
+    # What is left is a copy of the first row with its values and its label, or else made up.
+    _, first, kinds = np.unique(labelled, return_index=True, return_inverse=True)
+    originals = first[kinds[len(before) :]]
+    return np.where((origins < 0) & (originals < len(before)), originals, origins)
 
 
 def _extended(table: Table, raw: pd.DataFrame, labels: Array) -> Table:

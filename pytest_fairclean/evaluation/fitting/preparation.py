@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array, positions_in
+from ...arrays import Array, mask_of, positions_in
 from ...cleaning.changes import Changes, changes_of
 from ...cleaning.plan import Plan, run_steps
 from ...cleaning.table import LazyFrame, Table, rows_of
@@ -19,9 +19,31 @@ from .model_data import ModelData
 
 def on_split(table: Table, split: Split) -> Table:
     """Take the rows of a split, with only its training rows open to learning."""
+    table = _with_evicted_copies(table, split)
     table = table.take(np.flatnonzero(split.roles[table.rows] != UNUSED))
     roles = split.roles[table.rows]
     return replace(table, training=roles >= 0, folds=roles, seed=split.seed)
+
+
+def _with_evicted_copies(table: Table, split: Split) -> Table:
+    """Bring back one training row of each kind that was dropped for a copy outside training.
+
+    Functions ran on the whole table, where `drop_duplicates` may have kept a test row's copy.
+    """
+    data = table.data
+    if len(table) == len(data):
+        return table
+    kinds = data.first_duplicate
+    is_trained = mask_of(kinds[table.rows[split.roles[table.rows] >= 0]], len(data))
+    lacking = split.train[~is_trained[kinds[split.train]]]
+    lacking = lacking[np.unique(kinds[lacking], return_index=True)[1]]
+    copies = positions_in(kinds[table.rows], kinds[lacking], len(data))
+    if not (copies >= 0).any():
+        return table
+    places = np.append(np.arange(len(table)), copies[copies >= 0])
+    rows = np.append(table.rows, lacking[copies >= 0])
+    order = np.argsort(places, kind="stable")
+    return replace(table.take(places[order]), rows=rows[order])
 
 
 def cleaned_by(plan: Plan, split: Split) -> Table:
