@@ -56,8 +56,6 @@ class FunctionCaller:
         """None until a call has shown which form the function takes."""
         self.returned = Returned([])
         """The tables of the last call."""
-        self.gives_features = False
-        """Whether it parts a table from its labels, as for a model that reads all the rest."""
         self.sides = _sides(table, arguments)
         """Which rows go to the function's second table, or to its second call."""
         self._function = function
@@ -101,7 +99,10 @@ class FunctionCaller:
         with ExitStack() as files:
             if form == "path":
                 kind = Path if wants_path_object(self._function) else str
-                given = [kind(files.enter_context(self._files.holding(each))) for each in tables]
+                given = [
+                    kind(files.enter_context(self._files.holding(each, self._file_name)))
+                    for each in tables
+                ]
             else:
                 given = [in_library(each, form) for each in tables]
             with seeded(self._table.seed):
@@ -114,8 +115,6 @@ class FunctionCaller:
             raise self._no_table(returned, form)
         if not any(map(len, parts)):
             raise NoRows(f"{self.name} returned no rows.")
-        has_labels_apart = self.returned.has_labels_apart
-        self.gives_features = has_labels_apart and not self._arguments.startswith("X")
         if len(parts) == 1:
             return parts[0]
         return self._in_place(parts) if "test" in self._arguments else pd.concat(parts)
@@ -160,13 +159,18 @@ class FunctionCaller:
         places = np.argsort(self.sides, kind="stable")
         return joined.iloc[np.argsort(places)]
 
+    @property
+    def _file_name(self) -> str:
+        data = self._table.data
+        return data.name if data.path or Path(data.name).suffix else "data.csv"
+
     @cached_property
     def _files(self) -> InputFiles:
         data = self._table.data
         in_file = data.raw
         if data.holdout_is_apart and data.holdout is not None:
             in_file = data.raw[~data.holdout]
-        return InputFiles(in_file, data.path, data.name)
+        return InputFiles(in_file, data.path)
 
 
 def _with_columns_of(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:

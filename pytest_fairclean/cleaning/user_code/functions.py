@@ -9,27 +9,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array, positions_in
+from ...arrays import Array
 from ...data.roles.identity import first_equal_rows, match_ids, require_unique
 from ...data.sources.reading import is_path, read_source, repeated_names
 from ...errors import CleaningError, listing, unknown
 from ...models.team.estimators import name_of
 from ..table import Table
 from .calling import FunctionCaller, NoRows
-from .column_mapping import Probe, adopt_result
+from .column_mapping import adopt_result
+from .column_probe import ColumnProbe, Probed
 from .evictions import depends_on_order, held_out, order_sparing_training_rows
 from .leaks import labels_after, refuse_leak, refuse_other_roles, stored_result, unrepeatable
-from .returned import Returned, other_columns
+from .returned import other_columns
 from .signatures import AS_A_PROJECT, Form, Wrapper, arguments_of
-from .split_parts import in_first_part, refuse_unlike_parts, require_random_parts
+from .split_parts import (
+    in_first_part,
+    refuse_unlike_parts,
+    require_random_parts,
+    require_sides_apart,
+)
 from .tracing import (
-    Function,
     Traced,
     Tracer,
     attempt,
     by_index,
     confirmed,
-    differing_columns,
     may_miss_stored_result,
     same_rows,
     traces,
@@ -46,7 +50,7 @@ class _Findings:
     drops_by_label: bool | None = None
     depends_on_order: bool | None = None
     has_random_parts: bool = False
-    reads_non_features: dict[Hashable, bool] = field(default_factory=dict)
+    probed: Probed = field(default_factory=dict)
 
 
 class FunctionStep:
@@ -99,26 +103,27 @@ class FunctionStep:
         """Clean the table. Nothing may depend on the labels of the rows that `probed` marks."""
         findings = self._findings
         function = self._caller(table)
-        tracer, traced, returned = self._trace(function, table)
+        tracer, traced = self._trace(function, table)
         findings.form = function.form
         findings.tracer = tracer
-        if returned.needs_proof and not findings.has_random_parts:
-            require_random_parts(function, tracer, table, returned, traced[1])
+        if function.returned.needs_proof and not findings.has_random_parts:
+            require_random_parts(function, tracer, table)
             findings.has_random_parts = True
         if (order := self._sparing_order(function, tracer, table, traced[1])) is not None:
             table = table.take(order)
             function = self._caller(table)
-            tracer, traced, returned = self._trace(function, table)
-        probe = partial(self._probe, function, tracer, table, traced)
+            tracer, traced = self._trace(function, table)
+        is_in_parts = len(function.returned.parts) > 1 and not self.needs_split
+        if self.needs_split:
+            require_sides_apart(function, traced[1])
+        call = partial(tracer, function)
+        probe = ColumnProbe(call, table, traced, findings.probed)
         fixed = table.training if self.needs_split else probed
         cleaned = _take_in(self.name, table, traced, probe, fixed)
-        if function.gives_features:
-            cleaned = cleaned.doubting(cleaned.withheld_columns or ())
         if table.scoring and findings.drops_by_label is None:
-            call = partial(tracer, function)
             findings.drops_by_label = refuse_leak(self.name, call, table, traced, cleaned, probed)
-        if len(returned.parts) > 1 and not self.needs_split:
-            in_first = in_first_part(returned)
+        if is_in_parts:
+            in_first = in_first_part(function, tracer, table.raw)[traced[1]] == 1
             refuse_unlike_parts(self.name, table.take(traced[1]), cleaned, in_first)
             note = f"the parts that {self.name} returns were joined, and split anew"
             cleaned = cleaned.noting([note])
@@ -141,25 +146,10 @@ class FunctionStep:
             return None
         return order_sparing_training_rows(function, tracer, table.raw, kept, is_test)
 
-    def _probe(
-        self,
-        function: FunctionCaller,
-        tracer: Tracer,
-        table: Table,
-        traced: Traced,
-        added: list[Hashable],
-    ) -> list[Hashable]:
-        known = self._findings.reads_non_features
-        if new := [name for name in added if name not in known]:
-            moved = set(_made_from_non_features(function, tracer, table, traced, new))
-            known.update({name: name in moved for name in new})
-        return [name for name in added if known[name]]
-
-    def _trace(self, function: FunctionCaller, table: Table) -> tuple[Tracer, Traced, Returned]:
+    def _trace(self, function: FunctionCaller, table: Table) -> tuple[Tracer, Traced]:
         """Call the function, and find the input row of each row that it returns."""
         frame = table.raw
         result = function(frame)
-        returned = function.returned
         known = self._findings.tracer
         traced = None
         if known is by_index and function.form == "pandas" and frame.index.is_unique:
@@ -167,8 +157,8 @@ class FunctionStep:
         elif known is not None and (marked := attempt(known, function, frame)):
             traced = confirmed(known, marked, result)
         if known is not None and traced and _is_one_to_one(traced[1]):
-            return known, traced, returned
-        return *self._search(function, table, result), returned
+            return known, traced
+        return self._search(function, table, result)
 
     def _search(
         self, function: FunctionCaller, table: Table, result: pd.DataFrame
@@ -225,28 +215,6 @@ def _is_one_to_one(positions: Array) -> bool:
     return bool(positions.min() >= 0 and np.bincount(positions).max() == 1)
 
 
-def _made_from_non_features(
-    function: Function, tracer: Tracer, table: Table, traced: Traced, added: list[Hashable]
-) -> list[Hashable]:
-    """Shuffle the non-features among the kept rows, and see which added columns move."""
-    result, positions = traced
-    seen = {*table.features.columns, *table.label_columns}
-    # Equal rows get the same donor, so that the function drops the same rows as before.
-    first = first_equal_rows((column for _, column in table.raw.items()), len(table))
-    kept = np.unique(first[positions])
-    donors = np.arange(len(table))
-    donors[kept] = np.random.default_rng(table.seed).permutation(kept)
-    shuffled = table.raw.copy()
-    for source, now in table.raw_names.items():
-        if source not in seen:
-            shuffled[now] = shuffled[now].array.take(donors[first])
-    if (marked := attempt(tracer, function, shuffled)) is None:
-        return added
-    again, other_positions = marked
-    place = positions_in(other_positions, positions, len(table))
-    return differing_columns(result[added][place >= 0], again.iloc[place[place >= 0]])
-
-
 class Cleaned:
     """A table that was cleaned elsewhere, by SQL or a script, and is matched by the column `id`.
 
@@ -279,22 +247,21 @@ class Cleaned:
                 f"data, such as {listing(self.frame[self.id][positions < 0].head(3).tolist())}."
             )
         everyone = np.ones(len(table), dtype=bool)
-        # There is no code to probe, so any new column may come from a non-feature.
-        cleaned = _take_in(self.name, table, (self.frame, positions), list, everyone)
+        cleaned = _take_in(self.name, table, (self.frame, positions), None, everyone)
         return cleaned.noting(
             [f"{self.name} was cleaned elsewhere, so a label leak would go unseen"]
         )
 
 
-def _take_in(name: str, table: Table, traced: Traced, probe: Probe, fixed: Array) -> Table:
+def _take_in(
+    name: str, table: Table, traced: Traced, probe: ColumnProbe | None, fixed: Array
+) -> Table:
     """Make a table of a result, whose labels and weights may not change where `fixed` is true."""
     result, positions = traced
     before = table.take(positions)
-    if not table.scoring:
-        # An audit has no model to ask about, and must know of every column that hides a repair.
-        cleaned = adopt_result(name, before, result, lambda added: [])
-        return replace(cleaned, labels=labels_after(before, cleaned))
     cleaned = adopt_result(name, before, result, probe)
+    if not table.scoring:
+        return replace(cleaned, labels=labels_after(before, cleaned))
     rows = np.flatnonzero(fixed[positions])
     refuse_other_roles(name, before.take(rows), cleaned.take(rows))
     return cleaned

@@ -22,23 +22,23 @@ _BYTES = "latin-1"
 class InputFiles:
     """Writes versions of `raw` the way its own file, `original`, is written, if it has one."""
 
-    def __init__(self, raw: pd.DataFrame, original: Path | None, source_name: str) -> None:
+    def __init__(self, raw: pd.DataFrame, original: Path | None) -> None:
         self._raw = raw
         self._original = original
-        self._name = source_name if original or Path(source_name).suffix else "data.csv"
 
     @contextmanager
-    def holding(self, frame: pd.DataFrame) -> Iterator[Path]:
+    def holding(self, frame: pd.DataFrame, name: str) -> Iterator[Path]:
         """Give the path of a temporary file. The team's code never gets to overwrite their own."""
         with temporary_folder("input") as folder:
-            path = Path(folder, self._name)
+            path = Path(folder, name)
             if frame is self._raw and self._original and self._original.is_file():
                 shutil.copyfile(self._original, path)
             else:
-                self._write(frame, path)
+                self.write(frame, path)
             yield path
 
-    def _write(self, frame: pd.DataFrame, path: Path) -> None:
+    def write(self, frame: pd.DataFrame, path: Path) -> None:
+        """Write any of `raw`'s rows and columns, in the format that the path's suffix names."""
         # pandas takes a first field that has no name in the header for the index.
         marked = has_marked_index(frame)
         if path.suffix.lower() in PARQUET_SUFFIXES:

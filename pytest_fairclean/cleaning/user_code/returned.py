@@ -51,10 +51,6 @@ class Returned:
     needs_proof: bool = False
     """Whether they only look like the parts of a split, and may be kept and dropped rows."""
 
-    @property
-    def has_labels_apart(self) -> bool:
-        return self.parts[0].label_key is not None
-
 
 def read_result(result: Any, expected: Expected) -> Returned:
     """Find the cleaned rows, which may be none. Ask if there is more than one way to read them."""

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array, positions_in
+from ...arrays import Array
 from ...data.columns.tidy import is_number
 from ...errors import CleaningError
 from ..table import Table
 from .calling import FunctionCaller
-from .returned import Returned, which_table
+from .returned import which_table
 from .tracing import Tracer, attempt
 
 _BINS = 20
@@ -19,30 +19,39 @@ _BEYOND_CHANCE = 4
 """In standard errors."""
 
 
-def require_random_parts(
-    function: FunctionCaller, tracer: Tracer, table: Table, returned: Returned, positions: Array
-) -> None:
+def require_random_parts(function: FunctionCaller, tracer: Tracer, table: Table) -> None:
     """Ask what the parts are, unless shuffling the rows shows that chance decides who is in which.
 
     A filter that returns its kept and its dropped rows puts each person in the same part again.
     """
+    question = which_table(function.returned.parts, function.expected)
     order = np.random.default_rng(table.seed).permutation(len(table))
-    shuffled = attempt(tracer, function, table.raw.iloc[order])
-    if shuffled is not None and len(function.returned.parts) == len(returned.parts):
-        place = positions_in(order[shuffled[1]], positions, len(table))
-        now = in_first_part(function.returned)[place[place >= 0]]
-        before = in_first_part(returned)[place >= 0]
-        if before.std() and now.std():
-            agreement = np.corrcoef(before, now)[0, 1]
-            if agreement < min(_BEYOND_CHANCE / np.sqrt(len(now)), 0.5):
-                return
-    raise which_table(returned.parts, function.expected)
+    before = in_first_part(function, tracer, table.raw)[order]
+    now = in_first_part(function, tracer, table.raw.iloc[order])
+    both = np.array([before, now])[:, (before >= 0) & (now >= 0)]
+    if not (both.size and both.std(axis=1).all()):
+        raise question
+    if np.corrcoef(both)[0, 1] > min(_BEYOND_CHANCE / np.sqrt(both.shape[1]), 0.5):
+        raise question
 
 
-def in_first_part(returned: Returned) -> Array:
-    """Mark the first part's rows among those of all the parts."""
-    sizes = [len(part.rows) for part in returned.parts]
-    return np.arange(sum(sizes)) < sizes[0]
+def in_first_part(function: FunctionCaller, tracer: Tracer, frame: pd.DataFrame) -> Array:
+    """Give 1 for each row that comes back in the first part, 0 in a later one, and else -1."""
+    marks = np.full(len(frame), -1)
+    if (traced := attempt(tracer, function, frame)) is not None:
+        positions = traced[1]
+        marks[positions] = np.arange(len(positions)) < len(function.returned.parts[0].rows)
+    return marks
+
+
+def require_sides_apart(function: FunctionCaller, positions: Array) -> None:
+    """Refuse two tables from a function of `(train, test)` that are not its two sides."""
+    sizes = [len(part.rows) for part in function.returned.parts]
+    if len(sizes) == 2 and function.sides[positions].sum() not in sizes:
+        raise CleaningError(
+            f"{function.name} mixes training and test rows in the two tables that it returns. "
+            "Return the training rows in one and the test rows in the other."
+        )
 
 
 def refuse_unlike_parts(name: str, before: Table, cleaned: Table, in_first: Array) -> None:

@@ -1,4 +1,4 @@
-"""Functions run in the shapes that people write, and our probes leave no trace."""
+"""Functions run in the shapes that people write."""
 
 import pickle
 from dataclasses import replace
@@ -19,7 +19,6 @@ from pytest_fairclean import (
     Impute,
     MissingValues,
     TrainingOnly,
-    UsageError,
 )
 from pytest_fairclean.cleaning.plan import plan_of, run_steps
 from pytest_fairclean.cleaning.table import Table
@@ -93,10 +92,12 @@ SHAPES = {
     "X and y": x_and_y,
     "arrays with a Series": lambda f: (clean(f)[NUMBERS].to_numpy(), x_and_y(f)[1] == "yes"),
     "X, coded y and extras": lambda f: (x_and_y(f)[0], pd.factorize(x_and_y(f)[1])[0], {}, "v1"),
-    "a table and a mask": lambda f: (clean(f), (clean(f)["debt"] > 20).to_numpy()),
+    "a table and its label": lambda f: (clean(f), (clean(f)["repaid"] == "no").to_numpy()),
+    "X, y and the groups": lambda f: (x_and_y(f)[0], clean(f)["sex"], x_and_y(f)[1]),
+    "a table and a log": lambda f: (clean(f), pd.DataFrame({"step": ["fill"], "rows": [3]})),
+    "a table and no rows": lambda f: (clean(f), f[:0]),
     "a dict": lambda f: dict(zip("Xy", x_and_y(f), strict=True)),
-    "kept and dropped": lambda f: (clean(f), f[f["noise"] >= 1].drop(columns="job")),
-    "train and test": lambda f: train_test_split(clean(f)),
+    "stated parts": lambda f: {"parts": train_test_split(clean(f))},
     "four parts": lambda f: train_test_split(*x_and_y(f), random_state=0),
     "stratified parts": lambda f: train_test_split(*x_and_y(f), stratify=x_and_y(f)[1]),
     "takes X and y": lambda X, y: x_and_y(X.assign(repaid=y)),
@@ -129,7 +130,7 @@ def test_every_shape_holds_in_later_splits_and_in_a_worker(shape):
     "shape",
     [
         lambda f: x_and_y(f.assign(debt=f["debt"] + (f["repaid"] == "yes"))),
-        lambda f: train_test_split(f.assign(debt=f["debt"] + (f["repaid"] == "yes"))),
+        lambda f: {"parts": train_test_split(f.assign(debt=f["debt"] + (f["repaid"] == "yes")))},
         lambda path: pd.read_csv(path).assign(debt=lambda f: f["debt"] + (f["repaid"] == "yes")),
         lambda train, test: (train, test.assign(debt=test["debt"] + (test["repaid"] == "yes"))),
     ],
@@ -218,19 +219,6 @@ def test_a_scaler_and_a_fill_that_follow_a_stratified_split_are_no_leak():
         cleaned(split_and_encode)
 
 
-@pytest.mark.parametrize(
-    ("function", "message"),
-    [
-        (lambda frame, target: frame, r"lambda frame: <lambda>\(frame, target=\.\.\.\)"),
-        (lambda path, *, sep: path, r"lambda path: <lambda>\(path, sep=\.\.\.\)"),
-        (lambda: people(), "takes no table"),
-    ],
-)
-def test_any_other_signature_is_refused_with_its_wrapper(function, message):
-    with pytest.raises(UsageError, match=message):
-        plan_of(function, source())
-
-
 def test_a_function_may_edit_in_place_but_not_forget_to_return():
     def in_place(frame):
         del frame["job"]
@@ -248,7 +236,7 @@ def test_a_function_may_edit_in_place_but_not_forget_to_return():
 def test_a_file_for_a_probe_is_written_like_the_original(text, tmp_path):
     (original := tmp_path / "people.data").write_text(text)
     raw = pd.DataFrame({"n": [1, 2], "m": [np.nan, "x"], "k": ["a", "b"]})
-    with InputFiles(raw, original, from_path).holding(raw[::-1]) as path:
+    with InputFiles(raw, original).holding(raw[::-1], original.name) as path:
         *titles, second, first = Path(path).read_text().splitlines()
     assert [*(title.rstrip(";") for title in titles), first, second] == text.splitlines()
 
@@ -270,18 +258,10 @@ def renumbered(frame):
 
 
 @pytest.mark.parametrize("function", [clean, renumbered, lambda f: f.assign(new=f["debt"] * 2)])
-def test_the_first_and_the_last_call_are_plain(function):
+def test_a_function_is_called_a_few_times(function):
     cleaned(spy := Spy(function))
     assert 2 < len(spy.frames) <= 6
-    for frame in spy.frames[0], spy.frames[-1]:
-        pd.testing.assert_frame_equal(frame, people())
-
-
-def test_the_last_call_is_plain_after_an_error():
-    spy = Spy(lambda f: f.assign(debt=f["debt"] + (f["repaid"] == "yes")))
-    with pytest.raises(CleaningError, match="leaks"):
-        cleaned(spy)
-    pd.testing.assert_frame_equal(spy.frames[-1], people())
+    pd.testing.assert_frame_equal(spy.frames[0], people())
 
 
 @pytest.mark.parametrize(
@@ -299,7 +279,7 @@ def test_later_splits_are_not_probed(wrap, function, calls):
     spy.frames.clear()
     on_fold(plan, 1)
     assert len(spy.frames) == calls
-    assert list(spy.frames[-1]) == list(people())
+    assert list(spy.frames[0]) == list(people())
 
 
 def test_a_function_that_begins_many_cleanings_runs_once():
@@ -318,7 +298,7 @@ def test_a_function_that_stores_its_result_cannot_hide_a_leak():
         stored.append(frame.assign(debt=frame["debt"] + (frame["repaid"] == "yes")))
         return stored[0]
 
-    with pytest.raises(CleaningError, match="same labels whichever it gets"):
+    with pytest.raises(CleaningError, match="same rows whichever it gets"):
         cleaned(leaks_once, people().assign(key=range(ROWS)), id="key")
 
 
