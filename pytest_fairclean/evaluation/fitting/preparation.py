@@ -12,6 +12,7 @@ from ...cleaning.plan import Plan, run_steps
 from ...cleaning.table import LazyFrame, Table, rows_of
 from ...errors import CleaningError
 from ...models.factory import is_frozen
+from ...scratch.mirror import mirrored_again
 from ...settings import Settings
 from ..splitting.splits import UNUSED, Split
 from .model_data import ModelData
@@ -46,6 +47,7 @@ def _with_evicted_copies(table: Table, split: Split) -> Table:
     return replace(table.take(places[order]), rows=rows[order])
 
 
+@mirrored_again()
 def cleaned_by(plan: Plan, split: Split) -> Table:
     """Run a cleaning's remaining steps on a split."""
     return run_steps(plan.per_split, on_split(plan.start, split))
