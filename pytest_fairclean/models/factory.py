@@ -13,6 +13,7 @@ from .team.estimators import is_fitted, model_name
 from .team.frozen import FrozenModel, is_marked_frozen
 from .team.functions import FunctionModel
 from .team.own import OwnModel
+from .team.trainer import Trainer, TrainerModel
 
 
 def model_of(settings: Settings, data: ParsedData, n_rows: int) -> Model:
@@ -26,6 +27,8 @@ def model_of(settings: Settings, data: ParsedData, n_rows: int) -> Model:
             task = data.task.name
             raise UsageError(f"model={model!r} does not predict {task}. Use {listing(valid)}.")
         return _built_in(model, settings, n_rows)
+    if isinstance(model, Trainer):
+        return TrainerModel(model, settings, data)
     name = model_name(model)
     if isinstance(model, type):
         raise UsageError(f"model= needs an instance: write {name}().")

@@ -56,6 +56,8 @@ class TeamModel(ABC):
     is_thread_safe = False
     is_frozen = False
     reads_all_columns = False
+    feature_names: list[Hashable] | None = None
+    """The columns that it was fitted on, if it came fitted and knows them."""
 
     def columns(self, offered: list[Hashable]) -> list[Hashable]:
         """Choose among the features or, if it `reads_all_columns`, among all but the label."""

@@ -111,7 +111,7 @@ def read_output(
     column = _one_column(frame, outcomes, name)
     if column.isna().any():
         raise missing_scores(name, column.isna().to_numpy())
-    if _holds_scores(column, outcomes, has_cutoff):
+    if _holds_scores(column, outcomes, has_cutoff, name):
         scores = column.to_numpy(dtype=float)
         if not has_cutoff and ((scores < 0) | (scores > 1)).any():
             raise UsageError(
@@ -199,10 +199,19 @@ def _one_column(frame: pd.DataFrame, outcomes: LabelValues, name: str) -> pd.Ser
     return frame.loc[:, is_favorable].sum(axis=1, skipna=False)
 
 
-def _holds_scores(column: pd.Series, outcomes: LabelValues, has_cutoff: bool) -> bool:
+def _holds_scores(column: pd.Series, outcomes: LabelValues, has_cutoff: bool, name: str) -> bool:
     if column.dtype.kind in "iu":
         return has_cutoff and not (len(outcomes.is_favorable) == 2 and outcomes.knows(column))
     if column.dtype.kind != "f":
         return False
-    may_be_labels = not has_cutoff and outcomes.kind == "floating"
-    return not (may_be_labels and outcomes.knows(column.head(100)) and outcomes.knows(column))
+    if has_cutoff or not (outcomes.knows(column.head(100)) and outcomes.knows(column)):
+        return True
+    # Such floats may be scores or label values, which matters only if they would decide otherwise.
+    may_be_scores = column.between(0, 1).all()
+    if may_be_scores and (outcomes.read(column, name) != (column >= 0.5)).any():
+        raise UsageError(
+            f"{name} gives only {listing(column.unique().tolist(), 3)}, which may be values of the "
+            "label or scores for the favorable outcome, and these would decide otherwise. For "
+            "label values, add .astype(int). For scores, pass threshold=0.5."
+        )
+    return bool(may_be_scores) and outcomes.kind != "floating"

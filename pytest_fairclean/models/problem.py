@@ -1,8 +1,8 @@
 """What one fit gets: training rows, and nothing else."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,6 @@ from ..data.task import Task
 INNER_FOLDS = 5
 
 Features = TypeVar("Features")
-Flaw = Literal["text", "gaps"]
-"""What may be in a column that an estimator cannot take."""
 
 
 @dataclass(frozen=True)
@@ -78,5 +76,3 @@ class Training:
     """The features that have a gap in the training rows or in those to be scored."""
     call: Callable[..., Any]
     """Calls a team's function on copies of frames, in the library that it is written for."""
-    stumbled_over: set[Flaw] = field(default_factory=set)
-    """What the team's own code inside the model has turned out to refuse in these rows."""

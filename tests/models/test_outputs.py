@@ -31,7 +31,9 @@ def read(values, data, name, **options):
         (False, True, [False, True, False, True]),
         (0, 1, np.array([0, 1, 0, 1])),
         (0, 1, [0.9, 0.1, 0.8, 0.2]),
-        (0.0, 1.0, [0.0, 1.0, 0.0, 1.0]),
+        (1.0, 0.0, [1.0, 0.0, 1.0, 0.0]),
+        (1.0, 2.0, [1.0, 2.0, 1.0, 2.0]),
+        (0.0, 1.0, [0, 1, 0, 1]),
         (1, 2, pd.array([1, 2, 1, 2], dtype="Int64")),
         ("yes", "no", np.array([[0.2, 0.8], [0.7, 0.3]] * 2)),
         ("approve", "deny", np.array([[0.8, 0.2], [0.3, 0.7]] * 2)),
@@ -61,6 +63,15 @@ def test_every_form_gives_the_same_decisions(good, bad, values):
 def test_what_cannot_be_read(values, options, message):
     with pytest.raises(UsageError, match=message):
         read(values, people(), "v2", **options)
+
+
+@pytest.mark.parametrize(("good", "bad"), [(0, 1), (0.0, 1.0)])
+def test_floats_that_may_be_scores_or_the_opposite_labels_are_refused(good, bad):
+    values = np.array([0.0, 1.0, 0.0, 1.0])
+    with pytest.raises(UsageError, match=r"astype\(int\).*threshold=0.5"):
+        read(values, people(good, bad), "v2")
+    assert read(values.astype(int), people(good, bad), "v2").decisions[0]
+    assert read(values, people(good, bad), "v2", has_cutoff=True).scores[0] == 0
 
 
 def test_a_fresh_index_on_shuffled_rows_has_two_readings():

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from ...authorship import library_of
 from ...data.columns.tidy import frame_of, is_number
 from ...data.columns.write_back import write_back
 from ...models.team.estimators import fresh_copy
@@ -26,7 +27,7 @@ class ImputerStep(TransformerStep):
         if isinstance(fitted, _TextImputer):
             notes += fitted.repair.notes
             notes.append(f"{self.name} cannot read text, so it got indicators and scaled numbers")
-        return self.doubting_hidden(table, self.adopt(table, output)).noting(notes)
+        return self.adopt(table, output).noting(notes)
 
     def fit_transform(self, table: Table) -> tuple[Any, Output]:
         imputer = self.transformer
@@ -41,7 +42,7 @@ class ImputerStep(TransformerStep):
 def _has_own_methods(imputer: Any) -> bool:
     """Tell whether a team's subclass takes the frame in itself, and so may deal with text."""
     methods = [getattr(imputer, name) for name in ("fit", "transform", "fit_transform")]
-    return any(not method.__module__.startswith("sklearn.") for method in methods)
+    return any(library_of(method) != "sklearn" for method in methods)
 
 
 class _TextImputer:

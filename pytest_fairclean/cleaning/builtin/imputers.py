@@ -13,7 +13,7 @@ from ...arrays import Array
 from ...data.columns.cells import category_column
 from ...data.columns.tidy import is_number
 from ...errors import DataError, UsageError
-from ...models.team.estimators import fresh_copy, name_of
+from ...models.team.estimators import fresh_copy, is_sklearn, name_of
 from .repairs import flagged_columns
 
 MAX_KNN_DISTANCES = 100_000_000
@@ -25,11 +25,8 @@ _BOUNDS = {"min_value": -np.inf, "max_value": np.inf}
 
 def is_model_imputer(candidate: object) -> bool:
     """Tell whether an object is a KNNImputer or IterativeImputer with no `repair` of its own."""
-    return not hasattr(candidate, "repair") and any(
-        kind.__module__.startswith("sklearn.")
-        and kind.__name__ in ("KNNImputer", "IterativeImputer")
-        for kind in type(candidate).__mro__
-    )
+    is_imputer = is_sklearn(candidate, "KNNImputer", "IterativeImputer")
+    return is_imputer and not hasattr(candidate, "repair")
 
 
 def require_few_distances(imputer: Any, incomplete_rows: int, training_rows: int) -> None:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import joblib
 from joblib.parallel import get_active_backend
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 from tqdm import tqdm
 
 from ...arrays import Array, digest
@@ -89,10 +89,16 @@ def _in_threads(
 ) -> Iterator[Result]:
     """Use threads: the steps that allow them spend their time outside the interpreter lock."""
     job = with_this_threads_options(job)
+    openmp = ThreadpoolController().select(user_api="openmp")
+
+    def on_one_core(item: Item) -> Result:
+        openmp.limit(limits=1)  # each thread has a limit of its own, which ends with it
+        return job(item)
+
     filters = list(warnings.filters)
     try:
         run = joblib.Parallel(workers, backend="threading", return_as="generator")
-        yield from run(joblib.delayed(job)(item) for item in items)
+        yield from run(joblib.delayed(on_one_core)(item) for item in items)
     finally:  # libraries save and restore the filters, which goes wrong across threads
         set_warning_filters(filters)
 

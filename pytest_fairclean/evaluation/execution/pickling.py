@@ -14,6 +14,7 @@ import cloudpickle
 import numpy as np
 
 from ...arrays import Array, digest
+from ...authorship import is_teams
 
 _INSTALLED = [Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "purelib", "platlib")]
 _OURS = Path(__file__).resolve().parents[2]
@@ -70,7 +71,8 @@ class _ByValue(cloudpickle.Pickler):  # type: ignore[misc]
             return
         self._seen.add(name)
         module = sys.modules.get(name)
-        if module and is_project_file(getattr(module, "__file__", None)):
+        is_source = str(getattr(module, "__file__", None)).endswith(".py")
+        if module and is_source and is_teams(module):
             cloudpickle.register_pickle_by_value(module)
             self.registered.append(module)
 

@@ -9,10 +9,14 @@ import pandas as pd
 
 from ...arrays import Array
 from ...cleaning.table import Table
-from ...cleaning.user_code.signatures import first_that_works, forms_of, in_library
+from ...cleaning.user_code.signatures import forms_of
 from ...data.columns.tidy import is_number
+from ...data.sources.handing import in_library
 from ...models.model import TeamModel
 from ...models.problem import Rows, Training
+from ...models.team.libraries import first_that_works
+
+_SAMPLE = 5000
 
 
 def columns_for(model: TeamModel, table: Table) -> list[Hashable]:
@@ -35,9 +39,9 @@ def training_for(
     model: TeamModel, table: Table, train: Array, test: Array, weights: Array | None
 ) -> Training:
     """Take the rows that `model` is to learn from. A function gets the label among them."""
-    if model.is_frozen:  # it learns nothing, but the rows show how the cleaned label is spelt
-        train = np.flatnonzero(table.has_label & (table.rows >= 0))
-    rows = rows_for(model, table, train[:0] if model.is_frozen else train)
+    if model.is_frozen:
+        train = _labelled_sample(table)
+    rows = rows_for(model, table, train)
     if model.reads_all_columns and not model.is_frozen and table.wide is None:
         rows = Rows(table.raw.iloc[train], rows.tidy)
     return Training(
@@ -49,6 +53,15 @@ def training_for(
         _columns_with_gaps(table, np.append(train, test)),
         partial(_call, table.data.source_library),
     )
+
+
+def _labelled_sample(table: Table) -> Array:
+    """Choose rows that show a frozen model's classes: each value of the label, and a sample."""
+    labelled = np.flatnonzero(table.has_label & (table.rows >= 0))
+    if not len(labelled) or not table.data.task.has_outcomes:
+        return labelled[:0]
+    is_chosen = np.random.default_rng(table.seed).random(len(labelled)) * len(labelled) < _SAMPLE
+    return labelled[is_chosen | ~table.raw_label().iloc[labelled].duplicated().to_numpy()]
 
 
 def weights_of(table: Table, train: Array) -> Array | None:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
+from ...authorship import library_of
 from ...errors import UsageError, listing
 from ..problem import Training
-from .estimators import estimators_in, is_a, library_of, model_name, tags_of
+from .estimators import is_sklearn, tags_of
 
 MAX_CLASSES = 20
 """A label with more values is an amount, and a classifier is trained on its outcome."""
@@ -36,7 +37,23 @@ class Classes:
         return np.array([known[value] for value in distinct.tolist()], dtype=bool)[codes]
 
 
-def target_of(estimator: Any, training: Training) -> tuple[pd.Series, Classes]:
+@dataclass(frozen=True)
+class Target:
+    """What a classifier asks of its label."""
+
+    name: str
+    most_classes: int
+    is_numbered: bool
+    """Whether the classes must be 0, 1 and so on."""
+
+    @classmethod
+    def of(cls, name: str, parts: list[Any]) -> "Target":
+        """Ask the libraries' estimators that the label reaches."""
+        most = 2 if any(map(_is_binary, parts)) else MAX_CLASSES
+        return cls(name, most, "xgboost" in map(library_of, parts))
+
+
+def label_for(target: Target, training: Training) -> tuple[pd.Series, Classes]:
     """Return the `y` to fit an estimator on, and what its classes mean."""
     codes, values = pd.factorize(training.label, use_na_sentinel=False)
     values = values.astype(object).infer_objects()
@@ -44,7 +61,7 @@ def target_of(estimator: Any, training: Training) -> tuple[pd.Series, Classes]:
     is_favorable[codes] = training.outcomes
     is_consistent = (is_favorable[codes] == training.outcomes).all()
     note = None
-    if is_consistent and _can_be_classes(estimator, values):
+    if is_consistent and len(values) <= target.most_classes and _can_be_classes(values):
         values, order = values.sort_values(return_indexer=True)
         is_favorable = is_favorable[order]
         codes = np.argsort(order)[codes]
@@ -53,25 +70,21 @@ def target_of(estimator: Any, training: Training) -> tuple[pd.Series, Classes]:
         values = pd.Index([0, 1])
         is_favorable = np.array([False, True])
         codes = training.outcomes.astype(int)
-    is_xgboost = any(library_of(part) == "xgboost" for part in estimators_in(estimator))
-    if is_xgboost and values.tolist() != list(range(len(values))):
+    if target.is_numbered and values.tolist() != list(range(len(values))):
         note = f"the label's values {listing(values.tolist(), 5)} numbered from 0"
         values = pd.Index(np.arange(len(values)))
     label = pd.Series(values.take(codes), training.label.index, name=training.label.name)
-    return label, Classes(model_name(estimator), values.to_numpy(), is_favorable, note)
+    return label, Classes(target.name, values.to_numpy(), is_favorable, note)
 
 
-def _can_be_classes(estimator: Any, values: pd.Index) -> bool:
+def _can_be_classes(values: pd.Index) -> bool:
     kind = values.inferred_type
     is_whole = kind == "floating" and (values % 1 == 0).all()
-    if values.hasnans or not (is_whole or kind in ("string", "integer", "boolean")):
-        return False
-    is_binary = any(map(_is_binary, estimators_in(estimator)))
-    return len(values) <= (2 if is_binary else MAX_CLASSES)
+    return not values.hasnans and (is_whole or kind in ("string", "integer", "boolean"))
 
 
 def _is_binary(part: Any) -> bool:
-    if is_a(part, "BaseThresholdClassifier"):
+    if is_sklearn(part, "FixedThresholdClassifier", "TunedThresholdClassifierCV"):
         return True
     if library_of(part) == "lightgbm":
         return part.objective == "binary"

@@ -2,13 +2,16 @@
 
 import copy
 import random
+import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
+from ...authorship import is_of_known_library, library_of
 from ...errors import listing
 
 T = TypeVar("T")
@@ -24,7 +27,7 @@ def fresh_copy(original: T, seed: int) -> T:
     for part in estimators_in(duplicate):
         if not is_frozen_estimator(part):
             _make_repeatable(part, seed)
-    if getattr(duplicate, "random_state", 0) is None and library_of(duplicate) not in BOOSTERS:
+    if getattr(duplicate, "random_state", 0) is None and not booster_of(duplicate):
         duplicate.random_state = seed
     return duplicate
 
@@ -37,18 +40,20 @@ def _unfitted(original: Any) -> Any:
     try:
         return clone(original)
     except (AttributeError, RuntimeError, TypeError):  # not built by scikit-learn's rules
-        if library_of(original) == "catboost":
-            return type(original)(**copy.deepcopy(original.get_params()))
-        return copy.deepcopy(original)
+        duplicate = copy.deepcopy(original)
+    for part in estimators_in(duplicate):
+        if booster_of(part) == "catboost":  # it takes no parameters once it is fitted
+            part.__dict__ = vars(type(part)(**part.get_params()))
+    return duplicate
 
 
 def _make_repeatable(estimator: Any, seed: int) -> None:
-    library = library_of(estimator)
-    if library == "catboost":
+    booster = booster_of(estimator)
+    if booster == "catboost":
         estimator.set_params(thread_count=1, allow_writing_files=False)
         return
     parameters = parameters_of(estimator)
-    if library in BOOSTERS:  # they repeat themselves unseeded, but take every core unasked
+    if booster:  # they repeat themselves unseeded, but take every core unasked
         aliases = parameters.keys() & {"nthread", "nthreads", "num_thread", "num_threads"}
         estimator.set_params(n_jobs=1, **dict.fromkeys(aliases, 1))
         return
@@ -84,35 +89,63 @@ def estimators_in(value: Any) -> list[Any]:
     return [part for part in parts if hasattr(part, "get_params") or hasattr(part, "fit")]
 
 
-def library_of(value: Any) -> str:
-    """Name the package of a value's class. A subclass of a booster counts as that booster."""
-    packages = [kind.__module__.partition(".")[0] for kind in type(value).__mro__]
-    return next((package for package in packages if package in BOOSTERS), packages[0])
+def library_parts(estimator: Any) -> list[Any]:
+    """List the estimators of known libraries that the rows reach through no other code."""
+    parts = estimators_in(estimator)
+    hidden = {
+        id(inner)
+        for part in parts
+        if not is_of_known_library(part)
+        for inner in estimators_in(part)
+    }
+    return [part for part in parts if id(part) not in hidden]
 
 
-def is_a(estimator: Any, *class_names: str) -> bool:
-    """Test for a class by its name, which spares importing it."""
-    return any(kind.__name__ in class_names for kind in type(estimator).__mro__)
+def booster_of(estimator: Any) -> str | None:
+    """Name the boosting library of an estimator's class, or of one that it inherits from."""
+    libraries = map(library_of, type(estimator).__mro__)
+    return next((library for library in libraries if library in BOOSTERS), None)
+
+
+def is_sklearn(estimator: Any, *class_names: str) -> bool:
+    """Test for public classes of scikit-learn's by their names, which spares importing them."""
+    kinds = (kind for kind in type(estimator).__mro__ if kind.__name__ in class_names)
+    return any(library_of(kind) == "sklearn" for kind in kinds)
 
 
 def is_frozen_estimator(estimator: Any) -> bool:
-    return is_a(estimator, "FrozenEstimator")
+    return is_sklearn(estimator, "FrozenEstimator")
+
+
+def is_search(estimator: Any) -> bool:
+    return is_sklearn(
+        estimator,
+        "GridSearchCV",
+        "RandomizedSearchCV",
+        "HalvingGridSearchCV",
+        "HalvingRandomSearchCV",
+    )
 
 
 def is_fitted(estimator: Any) -> bool:
     """Tell whether an estimator, or the last step of a Pipeline, has been trained."""
     if steps := pipeline_steps(estimator):
         return is_fitted(steps[-1])
-    if library_of(estimator) == "catboost":
+    if booster_of(estimator) == "catboost":
         return estimator.is_fitted()
     if hasattr(estimator, "__sklearn_is_fitted__"):
         return estimator.__sklearn_is_fitted__()
-    # scikit-learn's convention, less what a hand-written __init__ merely declares
-    return any(
-        name.endswith("_") and not name.startswith("_") and value is not None
-        for name, value in getattr(estimator, "__dict__", {}).items()
-        if name not in parameters_of(estimator)
-    )
+    parameters = parameters_of(estimator)
+    state = getattr(estimator, "__dict__", {})
+    return any(_is_learnt(name, state[name]) for name in state if name not in parameters)
+
+
+def _is_learnt(name: str, value: Any) -> bool:
+    """Tell whether an attribute is named as scikit-learn names what is learnt, or is a model."""
+    if name.endswith("_") and not name.startswith("_"):
+        return value is not None
+    is_model = hasattr(value, "get_params") and hasattr(type(value), "predict")
+    return is_model and is_fitted(value)
 
 
 def tags_of(estimator: Any) -> Any:
@@ -126,20 +159,22 @@ def tags_of(estimator: Any) -> Any:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed the global generators that users' code may draw from, and put them back afterwards."""
-    with _global_random_state:
-        states = random.getstate(), np.random.get_state()
+    with _global_random_state, ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state())
         random.seed(int(seed))
         np.random.seed(seed)
-        try:
-            yield
-        finally:
-            random.setstate(states[0])
-            np.random.set_state(states[1])
+        if torch := sys.modules.get("torch"):
+            restore.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.manual_seed(int(seed))
+        if tensorflow := sys.modules.get("tensorflow"):  # it does not show its state
+            tensorflow.random.set_seed(int(seed))
+        yield
 
 
 def name_of(code: Any) -> str:
     """Name a function or object for messages."""
-    code = getattr(code, "func", code) if type(code).__name__ == "partial" else code
+    code = code.func if isinstance(code, partial) else code
     return getattr(code, "__name__", type(code).__name__)
 
 

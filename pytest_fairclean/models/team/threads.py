@@ -3,6 +3,7 @@
 import warnings
 from typing import Any
 
+from ...authorship import library_of
 from .estimators import parts_of
 
 _SELF_CONTAINED = {
@@ -20,7 +21,7 @@ _SELF_CONTAINED = {
 def is_self_contained(estimator: Any) -> bool:
     """Tell whether an estimator, made of library code alone, draws from no global generator."""
     kinds = {type(part) for part in parts_of(estimator) if not isinstance(part, type)}
-    objects = {kind for kind in kinds if kind.__module__ not in ("builtins", "numpy")}
+    objects = {kind for kind in kinds if library_of(kind) not in ("builtins", "numpy")}
     return all(kind.__name__ in _SELF_CONTAINED for kind in objects)
 
 

@@ -81,6 +81,14 @@ def test_workers_run_one_thread_each_and_are_no_more_than_the_cores(tmp_path, al
     assert {path.read_text() for path in tmp_path.iterdir()} == {"1"}
 
 
+@several_cores
+def test_each_pool_thread_has_one_openmp_thread():
+    def look(_):
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"}
+
+    assert parallel.run_all(look, [0], n_jobs=2, thread_safe=True, title="") == [{1}]
+
+
 class Surrounded:
     def fit(self, features, labels):
         seen = os.environ["PROFILE"], get_config()["transform_output"]
@@ -158,8 +166,8 @@ def test_a_cleaning_that_cannot_be_pickled_runs_here(always_processes):
 INTERRUPTED = """
 import time
 from pytest_fairclean import compare
-from pytest_fairclean.evaluation import parallel
-from pytest_fairclean.models import logistic
+from pytest_fairclean.evaluation.execution import parallel
+from pytest_fairclean.models.builtin import logistic
 from tests.support import FILL, dataset
 
 def stall(*_):
@@ -201,7 +209,7 @@ def test_ctrl_c_does_not_wait_for_fits(in_processes):
 TERMINATED = """
 import time
 import numpy as np
-from pytest_fairclean.evaluation import parallel
+from pytest_fairclean.evaluation.execution import parallel
 
 parallel._WORTH_PROCESSES = 0
 table = np.ones(1_000_000)

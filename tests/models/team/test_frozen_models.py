@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
@@ -119,6 +120,45 @@ def test_classes_that_number_the_labels_values():
     np.testing.assert_array_equal(scored.decisions, booster.predict(frame[READ]) == 0)
     with pytest.raises(UsageError, match="favorable class is unknown"):
         Holdout(data, n_train=0, model=other, refit=False).scored()
+
+
+@pytest.mark.parametrize("one", ["yes", "no"])
+def test_the_labels_must_bear_out_which_value_is_class_1(one):
+    split = Holdout(batch(), n_train=0, model=trained(label=lambda y: (y == one) * 1), refit=False)
+    if one == "no":
+        with pytest.raises(UsageError, match="do not bear out"):
+            split.scored()
+    else:
+        assert split.scored().decisions.tolist() == list(trained().predict(people()[READ]) == "yes")
+
+
+def test_lightgbm_that_knows_categories_gets_text_as_those():
+    def fitted_on(frame):
+        typed = frame[["job", "debt"]].astype({"job": "category"})
+        model = LGBMClassifier(n_estimators=5, n_jobs=1, verbose=-1, min_data_per_group=5)
+        return model.fit(typed, frame["repaid"]), typed
+
+    frame = people().assign(job=lambda f: f["job"].mask(f["repaid"] == "no", "none"))
+    model, typed = fitted_on(frame)
+    later = frame["job"] != typed["job"].cat.categories[0]
+    scored = Holdout(batch(frame[later]), n_train=0, model=model, refit=False).scored()
+    np.testing.assert_array_equal(scored.scores, model.predict_proba(typed[later])[:, 1])
+    coded = frame.assign(job=frame.index % 3)
+    with pytest.raises(UsageError, match=r"astype\('category'\)"):
+        Holdout(batch(coded), model=fitted_on(coded)[0], refit=False).scored()
+
+
+@pytest.mark.parametrize("remainder", ["drop", "passthrough"])
+def test_a_pipeline_that_was_fitted_on_the_whole_table_must_drop_the_label(remainder):
+    frame = people()[["debt", "sex", "repaid"]].assign(repaid=lambda f: f["repaid"] == "yes")
+    columns = make_column_transformer(("passthrough", [0]), ("drop", ["sex"]), remainder=remainder)
+    model = make_pipeline(columns, log_reg()).fit(frame, frame["repaid"])
+    split = Holdout(dataset(frame, favorable=True), n_train=0, model=model, refit=False)
+    if remainder == "drop":
+        np.testing.assert_array_equal(split.scored().decisions, model.predict(frame))
+    else:
+        with pytest.raises(UsageError, match="as a feature"):
+            split.scored()
 
 
 def test_refit_trains_a_fresh_copy():

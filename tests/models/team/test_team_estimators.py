@@ -9,7 +9,7 @@ from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
@@ -91,10 +91,10 @@ def test_nothing_is_added_or_said_where_nothing_is_needed():
 def test_gaps_that_only_the_test_rows_have_are_filled():
     frame = complete()
     frame.loc[299, "debt"] = np.nan
-    for model in AdaBoostClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=3), Nearest():
-        split = Holdout(frame, model=model)
-        assert not np.isnan(split.scored().scores).any()
-        assert "gaps in 'debt'" in split.notes
+    model = AdaBoostClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=3)
+    split = Holdout(frame, model=model)
+    assert not np.isnan(split.scored().scores).any()
+    assert "gaps in 'debt'" in split.notes
 
 
 def test_a_pipelines_own_imputer_and_encoder_get_their_columns_as_they_are():
@@ -112,32 +112,11 @@ def test_a_pipelines_own_imputer_and_encoder_get_their_columns_as_they_are():
     )
 
 
-class Nearest(ClassifierMixin, BaseEstimator):
-    """A hand-written classifier, whose scores are NaN if it meets a gap."""
-
-    def fit(self, features, labels):
-        values = np.asarray(features, dtype=float)
-        self.classes_ = np.unique(labels)
-        self.centres_ = np.array([values[labels == each].mean(axis=0) for each in self.classes_])
-        return self
-
-    def predict_proba(self, features):
-        offsets = np.asarray(features, dtype=float)[:, None] - self.centres_
-        nearness = 1 / np.linalg.norm(offsets, axis=2)
-        return nearness / nearness.sum(axis=1, keepdims=True)
-
-    def predict(self, features):
-        return self.classes_[self.predict_proba(features).argmax(axis=1)]
-
-
 def own_encoding(frame):
     return frame.assign(job=frame["job"].isna()).fillna(0)
 
 
-def test_the_teams_own_code_gets_help_only_if_it_stumbles():
-    helped = Holdout(loans(300), model=Nearest())
-    assert (helped.scored().decisions == (helped.test["repaid"] == "yes")).mean() > 0.55
-    assert "one-hot" in helped.notes
+def test_the_teams_own_transformer_gets_text_and_gaps():
     model = make_pipeline(FunctionTransformer(own_encoding), log_reg())
     able = Holdout(loans(300), model=model)
     assert_as_in_a_script(able, model, lambda rows: rows[FEATURES])
@@ -161,7 +140,7 @@ def test_an_estimator_that_runs_is_fitted_once_on_the_training_rows():
         return own_encoding(frame)
 
     Holdout(loans(300), model=make_pipeline(FunctionTransformer(count), log_reg())).scored()
-    assert sizes == [200, 100, 100]
+    assert sizes == [200, 100]
 
 
 class Unsure(LogisticRegression):
@@ -215,6 +194,53 @@ def test_declared_categories_are_categories_for_boosters():
     model = XGBClassifier(n_estimators=5, enable_categorical=True)
     split = Holdout(dataset(frame, categorical=["zip"]), model=model)
     assert_as_in_a_script(split, model, lambda f: f[[*NUMBERS, "zip"]].astype({"zip": "category"}))
+
+
+def catboost(**options):
+    return CatBoostClassifier(iterations=3, verbose=0, allow_writing_files=False, **options)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [XGBClassifier(n_estimators=3), LGBMClassifier(n_estimators=3, verbose=-1), catboost()],
+    ids=lambda model: type(model).__name__,
+)
+def test_boosters_take_categories_of_any_type(model):
+    codes = pd.Series(np.where(complete()["repaid"] == "yes", 1.0, 2.0)).mask(lambda s: s.index < 9)
+    for column in codes, codes.astype("Int64"), codes.map({1: True, 2: False}), pd.cut(codes, 2):
+        data = dataset(complete().assign(code=column), categorical=["code"], features=["code"])
+        split = Holdout(data, model=model)
+        assert (np.diff(split.scored().scores) * np.diff(codes[200:]) <= 0).all()
+        assert np.ptp(split.scored().scores) > 0
+
+
+def test_catboost_gets_categories_inside_other_estimators():
+    frame = loans(300).dropna(ignore_index=True)
+    alone = Holdout(frame, model=catboost()).scored().scores
+    fitted = make_pipeline(catboost(cat_features=["job"])).fit(frame[FEATURES], frame["repaid"])
+    for model in GridSearchCV(catboost(), {"iterations": [3]}, cv=2), fitted:
+        np.testing.assert_allclose(Holdout(frame, model=model, refit=True).scored().scores, alone)
+    both = [("a", catboost()), ("b", LGBMClassifier(n_estimators=3, verbose=-1))]
+    split = Holdout(loans(300), model=VotingClassifier(both, voting="soft"))
+    assert np.ptp(split.scored().scores) > 0
+
+
+def test_lightgbm_gets_arrows_numbers():
+    model = LGBMClassifier(n_estimators=3, verbose=-1)
+    frames = complete(), complete().convert_dtypes(dtype_backend="pyarrow")
+    np.testing.assert_allclose(*(Holdout(each, model=model).scored().scores for each in frames))
+
+
+@pytest.mark.parametrize(("model", "is_sparse"), [(log_reg(), True), (scaled(), False)])
+def test_many_indicators_are_sparse_where_that_is_accepted(model, is_sparse, monkeypatch):
+    given = []
+    fit = LogisticRegression.fit
+    monkeypatch.setattr(LogisticRegression, "fit", lambda *a: given.append(a[1]) or fit(*a))
+    frame = complete(600).assign(shop=[f"shop {row % 150}" for row in range(600)])
+    split = Holdout(dataset(frame, features=["shop", *NUMBERS]), model=model)
+    indicators = pd.get_dummies(frame[["shop", *NUMBERS]])
+    assert_as_in_a_script(split, model, lambda rows: indicators.loc[rows.index])
+    assert sparse.issparse(given[-1]) == is_sparse
 
 
 def test_a_booster_behind_the_teams_own_encoder_is_left_alone():
