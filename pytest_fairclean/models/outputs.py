@@ -111,7 +111,7 @@ def read_output(
     column = _one_column(frame, outcomes, name)
     if column.isna().any():
         raise missing_scores(name, column.isna().to_numpy())
-    if _holds_scores(column, outcomes, has_cutoff, name):
+    if frame.shape[1] > 1 or _holds_scores(column, outcomes, name, has_cutoff, is_risk):
         scores = column.to_numpy(dtype=float)
         if not has_cutoff and ((scores < 0) | (scores > 1)).any():
             raise UsageError(
@@ -199,7 +199,9 @@ def _one_column(frame: pd.DataFrame, outcomes: LabelValues, name: str) -> pd.Ser
     return frame.loc[:, is_favorable].sum(axis=1, skipna=False)
 
 
-def _holds_scores(column: pd.Series, outcomes: LabelValues, has_cutoff: bool, name: str) -> bool:
+def _holds_scores(
+    column: pd.Series, outcomes: LabelValues, name: str, has_cutoff: bool, is_risk: bool
+) -> bool:
     if column.dtype.kind in "iu":
         return has_cutoff and not (len(outcomes.is_favorable) == 2 and outcomes.knows(column))
     if column.dtype.kind != "f":
@@ -208,10 +210,11 @@ def _holds_scores(column: pd.Series, outcomes: LabelValues, has_cutoff: bool, na
         return True
     # Such floats may be scores or label values, which matters only if they would decide otherwise.
     may_be_scores = column.between(0, 1).all()
-    if may_be_scores and (outcomes.read(column, name) != (column >= 0.5)).any():
+    as_scores = column < 0.5 if is_risk else column >= 0.5
+    if may_be_scores and (outcomes.read(column, name) != as_scores).any():
         raise UsageError(
             f"{name} gives only {listing(column.unique().tolist(), 3)}, which may be values of the "
-            "label or scores for the favorable outcome, and these would decide otherwise. For "
-            "label values, add .astype(int). For scores, pass threshold=0.5."
+            "label or scores, and these would decide otherwise. For label values, add "
+            ".astype(int). For scores, pass threshold=0.5."
         )
     return bool(may_be_scores) and outcomes.kind != "floating"

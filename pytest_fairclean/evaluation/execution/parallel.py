@@ -18,6 +18,7 @@ from tqdm import tqdm
 from ...arrays import Array, digest
 from ...context import current
 from ...errors import WorkerError
+from ...scratch.mirror import in_this_mirror
 from .library_options import LibraryOptions, set_warning_filters, with_this_threads_options
 from .pickling import pack, unpack
 
@@ -148,7 +149,7 @@ def _exit_with(parent: int) -> None:
 
 
 def _packed(job: Callable[[Any], Any]) -> Array:
-    return pack((job, LibraryOptions.current()))
+    return pack((in_this_mirror(job), LibraryOptions.current()))
 
 
 def _in_processes(parcel: Array, items: Sequence[Any], n_jobs: int) -> Iterator[Any]:
