@@ -2,12 +2,12 @@
 
 import ast
 import sys
-import warnings
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.experimental import enable_halving_search_cv, enable_iterative_imputer  # noqa: F401
 from sklearn.utils import all_estimators
 
@@ -33,6 +33,7 @@ def test_a_teams_class_of_the_same_name_is_not_taken_for_one():
     assert not is_sklearn(type("FrozenEstimator", (), {})(), "FrozenEstimator")
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_gaps_are_filled_only_for_estimators_that_fail_on_them():
     frame = pd.DataFrame({"a": [np.nan, *range(19)], "b": range(20)})
     refusing = []
@@ -45,8 +46,7 @@ def test_gaps_are_filled_only_for_estimators_that_fail_on_them():
         if Needs(estimator).fates("gaps", frame)["a"] != Fate.REFUSED:
             continue
         try:
-            with warnings.catch_warnings(action="ignore"):
-                estimator.fit(frame, [0, 1] * 10)
+            estimator.fit(frame, [0, 1] * 10)
             able.append(name)
         except (ValueError, TypeError):
             refusing.append(name)

@@ -138,18 +138,19 @@ def test_one_that_is_written_for_pandas_gets_that():
 
 
 def test_a_file_that_a_parameter_names_gives_no_stale_result(tmp_path):
-    def scores(feature, path):
-        path.write_text(json.dumps({"feature": feature, "threshold": 20}))
+    def scores(threshold, path):
+        path.write_text(json.dumps({"feature": 0, "threshold": threshold}))
         model = LGBMClassifier(
             n_estimators=3, num_leaves=2, verbose=-1, forcedsplits_filename=str(path)
         )
         data = dataset(loans(300), features=["debt", "savings"])
         return quick(data, model=model, cache_dir=tmp_path / "fits").predictions
 
-    before = scores(1, tmp_path / "splits.json")
-    after = scores(0, tmp_path / "splits.json")
+    median = float(loans(300)["debt"].median())
+    before = scores(float(loans(300)["debt"].quantile(0.3)), tmp_path / "splits.json")
+    after = scores(median, tmp_path / "splits.json")
     assert not after.equals(before)
-    pd.testing.assert_frame_equal(after, scores(0, tmp_path / "other.json"))
+    pd.testing.assert_frame_equal(after, scores(median, tmp_path / "other.json"))
 
 
 @pytest.mark.parametrize("outcomes", [2, 3])

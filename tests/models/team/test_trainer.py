@@ -71,4 +71,4 @@ def test_any_other_function_keeps_its_error():
 )
 def test_what_is_refused(trainer, settings, message):
     with pytest.raises(UsageError, match=message):
-        quick(data(), model=Trainer(trainer), **settings)
+        Holdout(data(), model=Trainer(trainer), **settings).scored()
