@@ -76,14 +76,14 @@ class Table:
     """Whether a model will be scored on the result. An audit need not look for leaks."""
     repairs_drop_test_rows: bool = True
     """Whether `DropRows` also drops flagged rows that are to be decided on."""
-    doubtful_columns: tuple[Hashable, ...] = ()
-    """Columns outside `features` that a step added or changed, and the team's model may read."""
-    unoffered_columns: tuple[Hashable, ...] = ()
-    """Hidden columns that a transformer would repair if it got them, as the team's may."""
-    withheld_columns: tuple[Hashable, ...] | None = None
-    """The sensitive non-features that a team's function passed on, or None if none has run."""
+    open_columns: tuple[Hashable, ...] = ()
+    """Columns outside `features` that the team's model may read. Some may since be replaced."""
+    replaced: Mapping[Hashable, frozenset[Hashable]] = field(default_factory=dict)
+    """For an added column, those whose place it has taken, and from which alone it is made."""
+    unread_notes: tuple[str, ...] = ()
+    """The `notes` that do not hold for a model that picks its own columns."""
     origins: Mapping[Hashable, Hashable] = field(default_factory=dict)
-    """For an added column that encodes another, such as a dummy, the source's name for that one."""
+    """What messages call an added column by, such as the source of a dummy."""
     settings: Settings = field(default_factory=Settings)
     """Those of the system that it is cleaned for, where a step asks what its model does."""
     drops_by_label: bool = False
@@ -111,6 +111,7 @@ class Table:
             np.full(len(data), -1, dtype=np.int8),
             seed,
             scoring=scoring,
+            open_columns=data.open_columns if scoring else (),
         )
 
     def __len__(self) -> int:
@@ -136,6 +137,11 @@ class Table:
     def feature_names(self) -> list[Hashable]:
         """The features in order, under their cleaned names."""
         return [self.raw_names[name] for name in self.features.columns]
+
+    @property
+    def has_only_features(self) -> bool:
+        """Whether the raw frame holds nothing but the features and the label."""
+        return len(self.raw_names) == self.features.shape[1] + len(self.label_columns)
 
     @property
     def raw_features(self) -> pd.DataFrame:
@@ -193,12 +199,15 @@ class Table:
         """Add remarks for the report."""
         return replace(self, notes=(*self.notes, *notes))
 
-    def doubting(self, names: Iterable[Hashable]) -> Table:
-        """Add to `doubtful_columns`, if there is a model that could read them."""
+    def noting_unread(self, note: str) -> Table:
+        """Remark on columns that are not among the features."""
+        return replace(self, notes=(*self.notes, note), unread_notes=(*self.unread_notes, note))
+
+    def opening(self, names: Iterable[Hashable]) -> Table:
+        """Add to `open_columns`, if there is a model that could read them."""
         if not self.scoring:
             return self
-        doubtful = dict.fromkeys([*self.doubtful_columns, *names])
-        return replace(self, doubtful_columns=tuple(doubtful))
+        return replace(self, open_columns=tuple(dict.fromkeys([*self.open_columns, *names])))
 
     def take(self, positions: Array) -> Table:
         """Select rows by position."""

@@ -35,6 +35,8 @@ def _role(data: ParsedData, name: Hashable) -> tuple[str, str]:
     }
     if roles := [role for role, names in arguments.items() if name in names]:
         return ", ".join(roles), ""
+    if name in data.open_columns:
+        return "identifier", "seems to name rows, so a model is tried with it too"
     if name in data.identifiers:
         return "identifier", "names rows or holds free text"
     if name in data.ignored:

@@ -1,6 +1,6 @@
 """A table of people after reading: its cells, labels, groups and people, row for row."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -48,6 +48,8 @@ class ParsedData:
     """The raw columns that we kept from the model by default."""
     identifiers: list[Hashable]
     """The hidden columns that name rows or hold free text."""
+    open_columns: tuple[Hashable, ...] = ()
+    """The hidden columns that the team's model may read all the same."""
 
     label: Hashable | None
     label_values: Values
@@ -129,6 +131,17 @@ class ParsedData:
             ignored=self.ignored - set(extra),
         )
 
+    def with_only(self, names: Iterable[Hashable]) -> "ParsedData":
+        """Make these the features, as if `features=` had named them."""
+        names = tuple(names)
+        return replace(
+            self._with_columns([name for name in names if name in self.raw.columns], names),
+            named_features=names,
+            extra_features=(),
+            ignored=self.ignored - set(names),
+            open_columns=(),
+        )
+
     def without_features(self, names: Iterable[Hashable]) -> "ParsedData":
         """Ignore these raw columns, as if `ignore=` had named them."""
         gone = frozenset(names)
@@ -149,6 +162,7 @@ class ParsedData:
             features=frame_of(columns, len(self)),
             hidden=[name for name in self.hidden if name not in settled],
             identifiers=[name for name in self.identifiers if name not in settled],
+            open_columns=tuple(name for name in self.open_columns if name not in settled),
             known_person_ids=self.person_ids,
         )
         return replace(other, truth=self.truth and Truth.of(other, self.truth.raw))
@@ -208,8 +222,11 @@ class ParsedData:
                 levels.append(list(column.array.categories))
         return digest(*parts, repr(levels))
 
-    def remarks(self, rows: Array | None = None) -> list[str]:
-        """List what a reader should know about a result on `rows`, by default the labelled ones."""
+    def remarks(self, rows: Array | None = None, read: Container[Hashable] = ()) -> list[str]:
+        """List what a reader should know about a result on `rows`, by default the labelled ones.
+
+        `read` are the columns that a model may have got, whether or not they are features.
+        """
         rows = self.rows if rows is None else rows
         remarks = []
         unlabelled = len(self.counted_rows) - len(self.rows)
@@ -218,8 +235,8 @@ class ParsedData:
         if uncounted := len(self) - len(self.counted_rows):
             reason = "being blank" if self.weights is None else "a weight of 0"
             remarks.append(f"rows left out for {reason}: {uncounted:,}")
-        if self.identifiers:
-            remarks.append(f"left out as identifiers or free text: {listing(self.identifiers)}")
+        if identifiers := [name for name in self.identifiers if name not in read]:
+            remarks.append(f"left out as identifiers or free text: {listing(identifiers)}")
         remarks += self.notes
         for attribute in self.attributes:
             if unplaced := int((attribute.codes[rows] < 0).sum()):

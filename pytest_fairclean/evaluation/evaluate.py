@@ -1,7 +1,6 @@
 """Running pairs of systems on shared splits, under every reading that needs fits of its own."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..cleaning.plan import Plan
@@ -10,9 +9,11 @@ from ..errors import UsageError
 from ..models.factory import model_or_default, second_opinion_model
 from ..scratch.mirror import mirrored_again
 from .experiment import Experiment
+from .open_columns import with_open_columns
 from .splitting.repeats import Repeats, first_repeats, has_fixed_splits
 from .splitting.splits import Splits, make_splits, sampled_rows, untrained_split
 from .splitting.unlabelled import also_testing, unlabelled_rows
+from .systems.features import Names
 from .systems.setup import SideBuilder, cache_of, require_labels, require_named_columns
 from .systems.side import Side
 from .systems.specs import System, SystemSpec
@@ -24,43 +25,45 @@ Pair = tuple[SystemSpec, SystemSpec]
 
 def evaluate(data: ParsedData, pairs: Sequence[Pair]) -> list[Trial]:
     """Run each pair, and run it again with any columns that its models may or may not read."""
-    trials = run_pairs(data, pairs)
-    by_columns: dict[tuple[Hashable, ...], list[int]] = defaultdict(list)
-    for position, trial in enumerate(trials):
-        for columns in _doubtful_sets(trial):
-            by_columns[columns].append(position)
-    for columns, positions in by_columns.items():
-        others: list[Trial | Exception] = []
-        doubtful = [pairs[position] for position in positions]
-        try:
-            others += run_pairs(data.with_features(columns), doubtful, trials[0].splits.repeats)
-        except Exception as error:  # the checks then ask whether the model reads those columns
-            others += [error] * len(positions)
-        for position, other in zip(positions, others, strict=True):
-            trial = trials[position]
-            trials[position] = replace(trial, with_columns={**trial.with_columns, columns: other})
-    return trials
+    return with_open_columns(run_pairs(data, pairs), _run_with_columns)
 
 
-def _doubtful_sets(trial: Trial) -> list[tuple[Hashable, ...]]:
-    """List the added and the hidden doubtful columns, as one can mask the other, and both."""
-    columns = trial.doubtful_columns
-    hidden = tuple(name for name in columns if name in trial.data.hidden)
-    added = tuple(name for name in columns if name not in hidden)
-    return [each for each in dict.fromkeys([added, hidden, tuple(columns)]) if each]
+def _run_with_columns(
+    trials: Sequence[Trial], opened: Mapping[SystemSpec, Names], briefly: bool
+) -> list[Trial]:
+    pairs = [(trial.baseline.side.spec, trial.cleaned.side.spec) for trial in trials]
+    return run_pairs(
+        trials[0].data,
+        pairs,
+        1 if briefly else trials[0].splits.repeats,
+        opened=opened,
+        earlier=[each for trial in trials for each in trial.variants],
+        with_trees=not briefly,
+    )
 
 
-def run_pairs(data: ParsedData, pairs: Sequence[Pair], repeats: int | None = None) -> list[Trial]:
+def run_pairs(
+    data: ParsedData,
+    pairs: Sequence[Pair],
+    repeats: int | None = None,
+    *,
+    opened: Mapping[SystemSpec, Names] | None = None,
+    earlier: Sequence[Trial] = (),
+    with_trees: bool = True,
+) -> list[Trial]:
     """Run each pair on the same splits, with boosted trees too where its model is unsaid.
 
     Unless `repeats` or the settings give their number, repeats are added while any pair needs more.
+    A system reads the open columns that `opened` gives it. Where it gets the same data as in one
+    of the `earlier` trials, it is not fitted again.
     """
     specs = union(pairs)
     settings = specs[0].settings
     stored = [spec.predictions.column for spec in specs if spec.predictions is not None]
     if columns := [name for name in stored if name in data.features.columns]:
         data = data.without_features(columns)
-    builder = SideBuilder(data, specs, min(len(data.rows), settings.max_rows or len(data)))
+    n_rows = min(len(data.rows), settings.max_rows or len(data))
+    builder = SideBuilder(data, specs, n_rows, opened)
     repeats = repeats or settings.repeats
     if builder.needs_training:
         require_labels(data)
@@ -70,10 +73,11 @@ def run_pairs(data: ParsedData, pairs: Sequence[Pair], repeats: int | None = Non
     else:
         rows = sampled_rows(data, data.counted_rows, settings)
         splits = Splits([untrained_split(data, rows, settings.seed)])
-    sides = {spec: builder.side(spec) for spec in specs}
+    sides = {spec: _knowing(builder.side(spec), earlier) for spec in specs}
     if len(sides) > 1:
         _require_cut_offs(list(sides.values()))
-    require_named_columns(data, list(sides.values()), splits[0])
+    if not earlier:
+        require_named_columns(data, list(sides.values()), splits[0])
 
     unlabelled = rows[:0]
     if builder.needs_training:
@@ -86,7 +90,9 @@ def run_pairs(data: ParsedData, pairs: Sequence[Pair], repeats: int | None = Non
         if side.model is not None and side.model.is_frozen:
             tested = untrained_split(data, splits.tested_rows, settings.seed)
             sides[spec] = side.frozen_on(tested, cache)
-    second = _second_opinions(pairs, sides)
+    second = _second_opinions(pairs if with_trees else [], sides)
+    with_second_model = [trial.second_model for trial in earlier if trial.second_model]
+    second = {spec: _knowing(side, with_second_model) for spec, side in second.items()}
     experiment = Experiment([*sides.values(), *second.values()], cache)
     results = experiment.begin(splits[0])
     while True:
@@ -99,6 +105,11 @@ def run_pairs(data: ParsedData, pairs: Sequence[Pair], repeats: int | None = Non
             return trials
         splits = make_splits(data, rows, replace(settings, repeats=wanted))
         splits = also_testing(splits, data, unlabelled)
+
+
+def _knowing(side: Side, earlier: Sequence[Trial]) -> Side:
+    runs = [run for trial in earlier for run in trial.runs if run.side.spec is side.spec]
+    return replace(side, known={key: each for run in runs for key, each in run.by_data.items()})
 
 
 def _trials(

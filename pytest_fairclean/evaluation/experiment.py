@@ -109,6 +109,7 @@ class Experiment:
                 options = repr((settings.dropped, settings.class_weight))
                 if options not in prepared:
                     prepared[options] = Prepared(side.name, table, test, settings)
+                done[id(side.model)].update(side.known)
                 is_raw_baseline = len(self.plans) > 1 and not number and side.spec.cleaning is None
                 with hint_on_error(_BASELINE_HINT if is_raw_baseline else None):
                     results.by_side[position] = score(

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from ..cleaning.changes import Changes
 from ..data.parsed import ParsedData
+from ..models.model import Scored
 from ..settings import Settings
 from .splitting.splits import Splits
 from .systems.output import Output
@@ -27,11 +28,12 @@ class Run:
     notes: list[str]
     columns: list[str]
     features: list[Hashable]
-    doubtful_columns: list[Hashable]
-    withheld_columns: tuple[Hashable, ...] | None
+    open_columns: list[Hashable]
+    changed_sensitive: Mapping[Hashable, str]
     origins: dict[Hashable, Hashable]
     cannot_score_dropped: bool
     drops_by_label: bool
+    by_data: dict[str, Scored] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(
@@ -46,12 +48,26 @@ class Run:
             notes=union(each.notes for each in results),
             columns=union(each.columns for each in results),
             features=union(each.features for each in results),
-            doubtful_columns=union(each.doubtful_columns for each in results),
-            withheld_columns=results[0].withheld_columns,
+            open_columns=union(each.open_columns for each in results),
+            changed_sensitive=results[0].changed_sensitive,
             origins={name: source for each in results for name, source in each.origins.items()},
             cannot_score_dropped=any(each.cannot_score_dropped for each in results),
             drops_by_label=any(each.drops_by_label for each in results),
+            by_data={key: scored for each in results for key, scored in each.by_data.items()},
         )
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    """The open columns that each side's model is taken to read."""
+
+    baseline: tuple[Hashable, ...]
+    cleaned: tuple[Hashable, ...]
+    is_second_opinion: bool = False
+
+    @property
+    def names(self) -> list[Hashable]:
+        return union([self.cleaned, self.baseline])
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +79,8 @@ class Trial:
     cleaned: Run
     second_model: "Trial | None" = None
     """The same with boosted trees, where the model was left unsaid."""
-    with_columns: Mapping[tuple[Hashable, ...], "Trial | Exception"] = field(default_factory=dict)
-    """The same with these doubtful columns as features, or the error that this raised."""
+    with_columns: Mapping[ColumnReading, "Trial | Exception"] = field(default_factory=dict)
+    """The same with these open columns as features, or the error that this raised."""
 
     @property
     def runs(self) -> tuple[Run, Run]:
@@ -83,15 +99,9 @@ class Trial:
         return any(run.side.is_trained for run in self.runs)
 
     @property
-    def doubtful_columns(self) -> list[Hashable]:
-        """Those of either side, and the sensitive ones that only one side's code passes on."""
-        doubtful = [run.doubtful_columns for run in self.runs]
-        before, after = (run.withheld_columns for run in self.runs)
-        if before is not None and after is not None:
-            doubtful.append(
-                [name for name in before + after if (name in before) != (name in after)]
-            )
-        return union(doubtful)
+    def variants(self) -> list["Trial"]:
+        """This trial, and those with other columns that could be run."""
+        return [self, *(each for each in self.with_columns.values() if isinstance(each, Trial))]
 
     @property
     def origins(self) -> dict[Hashable, Hashable]:

@@ -124,7 +124,8 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         require_preference(self.prefer, gate)
         given = self.get_params(deep=False)
         settings = Settings(**{f.name: given[f.name] for f in fields(Settings) if f.name in given})
-        data = self._dataset(X, y)
+        # The model that is deployed reads the features alone, so the source has no open column.
+        data = replace(self._dataset(X, y), open_columns=())
         classes, favorable = classes_of(data)
         cleanings = standard_cleanings() if self.cleanings is None else self.cleanings
         grid = Grid(cleanings, self.models, self.baseline, settings)

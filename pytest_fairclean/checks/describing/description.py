@@ -112,12 +112,23 @@ def _overall(evidence: Evidence, rate: Measure) -> Accuracies:
 def describe_notes(trial: Trial) -> list[str]:
     rows = trial.splits.tested_rows
     own = trial.cleaned.notes
+    data = trial.data
     return [
         *own,
         *(f"baseline: {note}" for note in trial.baseline.notes if note not in own),
-        *trial.data.remarks(trial.data.rows if trial.is_trained else trial.data.counted_rows),
-        *set_aside_notes(trial.data, rows, trial.settings),
+        *data.remarks(data.rows if trial.is_trained else data.counted_rows, _offered(trial)),
+        *set_aside_notes(data, rows, trial.settings),
     ]
+
+
+def _offered(trial: Trial) -> set[Hashable]:
+    """Gather the columns that either model got, or could pick from."""
+    offered: set[Hashable] = set()
+    for run in trial.runs:
+        model = run.side.model
+        picks = model is not None and model.reads_all_columns and not run.columns
+        offered.update(trial.data.raw.columns if picks else run.columns)
+    return offered
 
 
 def describe_differences(trial: Trial) -> Iterator[str]:

@@ -1,45 +1,46 @@
 """Whether the model reads the columns that are open."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from ...cleaning.column_names import summarised
-from ...errors import FaircleanError, listing
-from ...evaluation.trial import Trial
+from ...errors import FaircleanError
+from ...evaluation.trial import Trial, union
 from ...report.wording.words import some
-from ..judging.readings import Alternative, Readings
+from ..judging.readings import Alternative, Readings, SecondOpinion
 from ..judging.reasons import Objection
+from .gathering import evidence_of
 
 
 def column_readings(
     trial: Trial, read: Callable[[Trial], Readings]
 ) -> Iterator[Alternative | Objection]:
     """Try the model with each set of columns that it may or may not read."""
-    for columns, other in trial.with_columns.items():
-        names = _described(trial, columns)
-        question = _ask_for_features(trial)
-        if isinstance(other, Trial):
-            yield Alternative(
-                read(other), f"if the model reads {names}", "if it does not", question
-            )
-        else:
+    for reading, other in trial.with_columns.items():
+        names = _described(trial, reading.names)
+        if not isinstance(other, Trial):
             cause = str(other) if isinstance(other, FaircleanError) else type(other).__name__
             reason = f"the model may read {names}, and trying that failed ({cause})"
-            yield Objection(reason, question)
+            yield Objection(reason, _question(trial))
+        elif not reading.is_second_opinion:
+            condition = f"if the model reads {names}"
+            yield Alternative(read(other), condition, "if it does not", _question(trial))
 
 
-def _described(trial: Trial, names: Sequence[Hashable]) -> str:
-    data = trial.data
-    origins = trial.origins
-    described = some(summarised(names, origins))
-    sources = [origins[name] for name in names if origins.get(name) in data.hidden]
-    if sources:
-        return f"{described} (made from the withheld {listing(dict.fromkeys(sources))})"
-    return described
+def column_opinions(trial: Trial) -> Iterator[SecondOpinion]:
+    """Where no model is named, look for clear harm if it reads every open column."""
+    for reading, other in trial.with_columns.items():
+        if reading.is_second_opinion and isinstance(other, Trial):
+            condition = f"if the model reads {_described(trial, reading.names)}"
+            yield SecondOpinion(evidence_of(other), condition, _question(trial))
 
 
-def _ask_for_features(trial: Trial) -> str:
-    names = _described(trial, trial.doubtful_columns)
+def _described(trial: Trial, names: Iterable[Hashable]) -> str:
+    return some(summarised(names, trial.origins))
+
+
+def _question(trial: Trial) -> str:
+    names = _described(trial, union(reading.names for reading in trial.with_columns))
     return (
-        f"say whether the model reads {names}: list all that it reads in "
-        "Dataset(features=...), or what it does not in Dataset(ignore=...)."
+        f"say whether the model reads {names}: list all that it reads in System(features=...) "
+        "or Dataset(features=...), or what it does not in Dataset(ignore=...)."
     )

@@ -1,7 +1,7 @@
 """Taking in what a team's own code returns: which column is which, and which are features."""
 
 import re
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -10,82 +10,87 @@ import pandas as pd
 
 from ...data.columns.cells import as_text
 from ...data.columns.specs import ColumnSpec
-from ...data.columns.tidy import changed_cells, frame_of, is_number, tidy_column
-from ...data.roles.identity import is_identifier, is_named_like_an_id
+from ...data.columns.tidy import frame_of, is_number, tidy_column
+from ...data.roles.identity import is_unique_text
 from ...data.sources.reading import repeated_names
 from ...errors import CleaningError
 from ..table import LazyFrame, Table
 from .column_probe import ColumnProbe
-from .recodings import Recodings, origins_by_name
+from .lineage import Lineage, label_copies, origins_by_name
 from .tracing import differing_columns
 
 Names: TypeAlias = dict[Hashable, Hashable]
 """Each column's name in the source, and what a step's result calls it."""
-Probe: TypeAlias = Callable[[list[Hashable]], Collection[Hashable]]
-"""Picks, from a result's added columns, those that may be made from a non-feature."""
 
 
-def adopt_result(
-    name: str, table: Table, result: pd.DataFrame, probe: Probe | ColumnProbe | None
-) -> Table:
-    """Take in the result of code that saw every column. It has the rows of `table`, in order."""
-    if not table.scoring:
-        probe = lambda added: []  # noqa: E731
-    elif isinstance(prober := probe, ColumnProbe):
-        probe = lambda added: set(added) - prober.made_from(table.features, added)  # noqa: E731
-    probe = probe or list
-    names, added = _map_columns(name, table, result)
-    cleaned = replace(table, get_raw=LazyFrame(lambda: result), raw_names=names)
+def adopt_result(name: str, table: Table, result: pd.DataFrame, probe: ColumnProbe | None) -> Table:
+    """Take in the result of code that saw every column. It has the rows of `table`, in order.
+
+    Without a `probe`, nothing shows what an added column is made from, so it is open.
+    """
     data = table.data
     wanted = {*(data.named_features or ()), *data.extra_features}
-    candidates = {
-        source: now for source, now in names.items() if not {source, now} & set(data.ignored)
-    }
+    names = _same_columns(name, table, result)
+    vanished = [source for source in table.raw_names if source not in names]
+    new = _new_columns(result, names)
+    copies = label_copies(table, {now: result[now] for now in new}, probe)
+    settled = {*wanted, *data.ignored, *copies}
+    unsaid = {now: result[now] for now in new if now not in settled}
+    lineage = Lineage.of(table, unsaid, vanished, probe)
+    for source, now in _spelt_alike(table, result, names).items():
+        # A name proves nothing, so it may only pair columns whose role is the same anyway.
+        is_read = source in table.features.columns and (now in lineage.read or now in wanted)
+        if is_read or source in (data.label, data.weight) or not table.scoring:
+            names[source] = now
+    added = _name_added(result, names)
+
+    read = {*table.features.columns, *wanted}
+    left_out, opened = [], []
+    for now, source in added.items():
+        if now in settled:
+            continue
+        if now in lineage.replaced and now not in lineage.read:
+            if lineage.replaced[now] not in table.open_columns:
+                left_out.append(source)
+        elif _is_identifier(table, source, result[now]):
+            left_out.append(source)
+        elif now in lineage.read or not table.scoring:  # an audit has no model to ask about
+            read.add(source)
+        else:
+            opened.append(source)
     features = {
         source: tidy_cells(table, source, result[now])
-        for source, now in candidates.items()
-        if source in table.features.columns or {source, now} & wanted
+        for source, now in names.items()
+        if (source in read or now in wanted) and data.ignored.isdisjoint([source, now])
     }
-    unsaid = {
-        source: tidy_cells(table, source, result[candidates[source]])
-        for source in added
-        if source in candidates and source not in features
-    }
-    recodings = Recodings(table)
-    recoded = recodings.origins({source: result[names[source]] for source in added})
-    cleaned = _with_origins(cleaned, recoded)
-    left_out, doubtful = _non_features(table, names, unsaid, recoded, probe)
-    doubtful += [
-        source for source in _unlisted(table, names, unsaid, recoded) if source not in left_out
-    ]
-    excluded = {*left_out, *doubtful}
-    features |= {source: tidy for source, tidy in unsaid.items() if source not in excluded}
+    copied = [added[now] for now in copies if now in added]
+    replaced = {added[now]: [source] for now, source in lineage.replaced.items() if now in added}
     cleaned = replace(
-        holding(cleaned, result, names, _in_order(table, result, names, features)),
-        written=(*table.written, *added),
-        withheld_columns=_withheld(cleaned),
+        holding(table, result, names, _in_order(table, result, names, features)),
+        label_copies=(*table.label_copies, *copied),
     )
-    if left_out:
+    cleaned = _with_added(table, cleaned, added.values(), replaced).opening(opened)
+    if left_out := left_out + [source for source in copied if source not in features]:
         columns = cleaned.listing(left_out)
-        cleaned = cleaned.noting(
-            [f"left out, as they identify rows or recode a non-feature: {columns}"]
-        )
-    cleaned = cleaned.doubting(names[source] for source in doubtful)
-    return _with_changed_non_features(name, table, cleaned, recodings)
+        note = f"left out, as they identify rows or recode a non-feature: {columns}"
+        cleaned = cleaned.noting_unread(note)
+    return _with_changed_non_features(name, table, cleaned)
 
 
 def adopt_output(name: str, table: Table, result: pd.DataFrame, outputs: list[Hashable]) -> Table:
     """Take in a frame whose columns `outputs` a transformer gave. They are the new features."""
-    names, added = _map_columns(name, table, result)
+    names = _same_columns(name, table, result)
+    names |= _spelt_alike(table, result, names)
+    vanished = [source for source in table.raw_names if source not in names]
+    added = _name_added(result, names).values()
     sources = {now: source for source, now in names.items()}
     features = {
         sources[now]: tidy_cells(table, sources[now], result[now])
         for now in outputs
         if now not in table.data.ignored
     }
-    origins = origins_by_name(table, added)
-    cleaned = _with_origins(table, {source: [origin] for source, origin in origins.items()})
-    return replace(holding(cleaned, result, names, features), written=(*table.written, *added))
+    cleaned = holding(table, result, names, features)
+    return _with_added(table, cleaned, added, dict.fromkeys(added if vanished else (), vanished))
 
 
 def holding(
@@ -96,84 +101,47 @@ def holding(
     return replace(table, features=tidy, get_raw=LazyFrame(lambda: result), raw_names=names)
 
 
-def _map_columns(name: str, table: Table, result: pd.DataFrame) -> tuple[Names, list[Hashable]]:
-    """Give every column of the result a source name, and list those that are new."""
-    if repeated := repeated_names(result):
-        raise CleaningError(f"{name} returned more than one column called {repeated}.")
-    names = _follow_renames(table, result)
+def _new_columns(result: pd.DataFrame, names: Names) -> list[Hashable]:
     known = set(names.values())
-    added = []
-    for now in result.columns:
-        if now not in known:
-            added.append(f"{now} (new)" if now in names else now)
-            names[added[-1]] = now
-    return names, added
+    return [now for now in result.columns if now not in known]
 
 
-def _with_origins(table: Table, recoded: dict[Hashable, list[Hashable]]) -> Table:
-    origins = dict(table.origins)
-    label_copies = list(table.label_copies)
-    labels = {table.data.label, *label_copies}
-    for source, parents in recoded.items():
-        origins[source] = origins.get(parents[0], parents[0])
-        if labels & set(parents):
-            label_copies.append(source)
-    return replace(table, origins=origins, label_copies=tuple(label_copies))
+def _name_added(result: pd.DataFrame, names: Names) -> Names:
+    """Enter the result's other columns in `names`, and map each to its name there."""
+    added = {now: f"{now} (new)" if now in names else now for now in _new_columns(result, names)}
+    names.update({source: now for now, source in added.items()})
+    return added
 
 
-def _non_features(
-    table: Table,
-    names: Names,
-    added: dict[Hashable, pd.Series],
-    recoded: dict[Hashable, list[Hashable]],
-    probe: Probe,
-) -> tuple[list[Hashable], list[Hashable]]:
-    """Find the added columns that no model reads, and those that the team's model may read."""
-    features = set(table.features.columns)
-    left_out = []
-    undecided = []
-    for source, tidy in added.items():
-        parents = set(recoded.get(source, ()))
-        if parents and parents <= features and not _identifies_rows(table, source, tidy):
-            continue
-        recodes_non_feature = parents and not parents & features
-        recodes_label = parents & set(table.label_columns)
-        if recodes_non_feature or recodes_label or _identifies_rows(table, source, tidy):
-            left_out.append(source)
-        else:
-            undecided.append(source)
-    moved = set(probe([names[source] for source in undecided])) if undecided else set()
-    from_others = [source for source in undecided if names[source] in moved]
-    left_out += [source for source in from_others if source in recoded]
-    return left_out, [source for source in from_others if source not in recoded]
+def _with_added(
+    before: Table,
+    cleaned: Table,
+    added: Iterable[Hashable],
+    replaced: Mapping[Hashable, list[Hashable]],
+) -> Table:
+    """Record the added columns, and which of the source's each took the place of."""
+    added = list(added)
+    roots = {
+        sources: frozenset().union(*(before.replaced.get(each, [each]) for each in sources))
+        for sources in set(map(tuple, replaced.values()))
+    }
+    origins = {name: sources[0] for name, sources in replaced.items() if len(sources) == 1}
+    origins |= origins_by_name(before, added)
+    origins = {name: before.origins.get(origin, origin) for name, origin in origins.items()}
+    return replace(
+        cleaned,
+        written=(*before.written, *added),
+        origins={**before.origins, **origins},
+        replaced={**before.replaced, **{n: roots[tuple(each)] for n, each in replaced.items()}},
+    )
 
 
-def _unlisted(
-    table: Table, names: Names, added: Collection[Hashable], recoded: dict[Hashable, list[Hashable]]
-) -> list[Hashable]:
-    """Find the added columns that `features=` omits, and that stand in for none that it lists."""
-    if table.data.named_features is None:
-        return []
-    vanished = {source for source in table.features.columns if source not in names}
-    if not vanished <= {parent for parents in recoded.values() for parent in parents}:
-        return []  # any of them may be what became of a feature
-    return [source for source in added if not vanished & set(recoded.get(source, ()))]
-
-
-def _withheld(cleaned: Table) -> tuple[Hashable, ...]:
-    """List the hidden sensitive columns that a table still has, as they were or recoded."""
-    data = cleaned.data
-    present = {cleaned.origins.get(source, source) for source in cleaned.raw_names}
-    return tuple(name for name in data.sensitive if name in data.hidden and name in present)
-
-
-def _identifies_rows(table: Table, name: Hashable, tidy: pd.Series) -> bool:
-    if is_number(tidy) and not is_named_like_an_id(name):  # ranks, say, look like row numbers
-        return False
-    if not is_number(tidy) and len(tidy.array.categories) <= 2:
+def _is_identifier(table: Table, source: Hashable, cells: pd.Series) -> bool:
+    """Tell whether cells are text that names rows. Numbers that do may as well be ranks."""
+    if cells.dtype.kind in "biuf":
         return False
     distinct = np.flatnonzero(table.data.first_duplicate[table.rows] == table.rows)
-    return is_identifier(name, tidy, distinct)
+    return is_unique_text(tidy_cells(table, source, cells), distinct)
 
 
 def _in_order(
@@ -193,10 +161,8 @@ def _in_order(
     return {source: features[source] for source in order}
 
 
-def _with_changed_non_features(
-    name: str, before: Table, cleaned: Table, recodings: Recodings
-) -> Table:
-    """Doubt the hidden columns that now mean something else, and note the other changed ones."""
+def _with_changed_non_features(name: str, before: Table, cleaned: Table) -> Table:
+    """Open the identifiers that now hold something else, and note other changed non-features."""
     seen = {*cleaned.features.columns, *before.label_columns}
     changed = [
         source
@@ -205,40 +171,48 @@ def _with_changed_non_features(
         and source not in seen
         and differing_columns(before.raw[before.raw_names[source]].to_frame(now), cleaned.raw)
     ]
-    doubtful = []
-    for source in changed:
-        cells = cleaned.raw[cleaned.raw_names[source]]
-        if source not in before.data.hidden or recodings.is_one_to_one(source, cells):
-            continue
-        tidy = tidy_cells(before, source, cells)
-        differs = changed_cells(before.tidy([source])[source], tidy).any()
-        if differs and not _identifies_rows(before, source, tidy):
-            doubtful.append(source)
-    cleaned = replace(cleaned.doubting(doubtful), written=(*cleaned.written, *changed))
-    if unseen := [source for source in changed if source not in cleaned.doubtful_columns]:
+    cleaned = replace(cleaned, written=(*cleaned.written, *changed)).opening(
+        source
+        for source in changed
+        if source in before.data.identifiers
+        and not _is_identifier(before, source, cleaned.raw[cleaned.raw_names[source]])
+    )
+    opened = set(cleaned.open_columns)
+    if unseen := [source for source in changed if source not in opened]:
         note = f"changed by {name}, but not among the features: {cleaned.listing(unseen)}"
-        return cleaned.noting([note])
+        return cleaned.noting_unread(note)
     return cleaned
 
 
-def _follow_renames(table: Table, result: pd.DataFrame) -> Names:
-    """Find the table's columns in the result: by name, by a name spelt alike, or by equal cells."""
+def _same_columns(name: str, table: Table, result: pd.DataFrame) -> Names:
+    """Find the table's columns in the result: by their name, or with every cell the same."""
+    if repeated := repeated_names(result):
+        raise CleaningError(f"{name} returned more than one column called {repeated}.")
     names = {source: now for source, now in table.raw_names.items() if now in result.columns}
-    for key in _plain_name, _first_cells:
-        vanished = {source: now for source, now in table.raw_names.items() if source not in names}
-        if not vanished:
-            break
-        known = set(names.values())
-        added = {key(result[now]): now for now in result.columns if now not in known}
-        for source, now in vanished.items():
-            old = table.raw[now]
-            if (new := added.get(key(old))) is None or new in names.values():
-                continue
-            if key is _plain_name or not differing_columns(
-                old.to_frame(0), result[new].to_frame(0)
-            ):
-                names[source] = new
+    for source, now in _paired(table, result, names, _first_cells).items():
+        old = table.raw[table.raw_names[source]]
+        if not differing_columns(old.to_frame(0), result[now].to_frame(0)):
+            names[source] = now
     return names
+
+
+def _spelt_alike(table: Table, result: pd.DataFrame, names: Names) -> Names:
+    return _paired(table, result, names, _plain_name)
+
+
+def _paired(
+    table: Table, result: pd.DataFrame, names: Names, key: Callable[[pd.Series], Hashable]
+) -> Names:
+    """Pair the columns that `names` lacks with new ones of the same key. Features choose first."""
+    vanished = [source for source in table.raw_names if source not in names]
+    if not vanished:
+        return {}
+    new = {key(result[now]): now for now in _new_columns(result, names)}
+    pairs = {}
+    for source in sorted(vanished, key=lambda source: source not in table.features.columns):
+        if new and (found := key(table.raw[table.raw_names[source]])) in new:
+            pairs[source] = new.pop(found)
+    return pairs
 
 
 def _plain_name(column: pd.Series) -> Hashable:

@@ -90,5 +90,6 @@ class ColumnProbe:
         first = first_equal_rows((column for _, column in table.raw.items()), len(table))
         kept = np.unique(first[self.traced[1]])
         donors = np.arange(len(table))
-        donors[kept] = np.random.default_rng(table.seed).permutation(kept)
+        order = np.random.default_rng(table.seed).permutation(kept)
+        donors[order] = np.roll(order, 1)  # no row keeps its own cells
         return donors[first]

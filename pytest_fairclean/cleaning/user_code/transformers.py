@@ -1,6 +1,5 @@
 """A scikit-learn transformer, or any object with fit and transform."""
 
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ...arrays import Array
-from ...data.columns.tidy import is_number
+from ...authorship import library_of
 from ...data.sources.handing import in_library
 from ...data.sources.reading import as_frame
 from ...errors import CleaningError, UsageError, hint_on_error
@@ -18,12 +17,10 @@ from ...models.team.estimators import fresh_copy, name_of, seeded
 from ..table import Table
 from .column_mapping import adopt_output
 from .leaks import unrepeatable
-from .recodings import Recodings
 from .signatures import Form, first_that_works, forms_of
 from .tracing import marked_index, read_index, same_cells
 
 _MAX_DENSE_COLUMNS = 200
-_PROBED_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -61,10 +58,6 @@ class TransformerStep:
     transformer: Any
     _probed: list[Form] = field(default_factory=list, init=False, compare=False, repr=False)
     """After the first split, the form of table that the transformer takes."""
-    _repairs: dict[Hashable, bool] = field(
-        default_factory=dict, init=False, compare=False, repr=False
-    )
-    """For a hidden column, whether the transformer would repair it if it got it."""
 
     @property
     def name(self) -> str:
@@ -74,33 +67,7 @@ class TransformerStep:
         return name_of(self.transformer)
 
     def apply(self, table: Table) -> Table:
-        return self.doubting_hidden(table, self.adopt(table, self.fit_transform(table)[1]))
-
-    def doubting_hidden(self, table: Table, cleaned: Table) -> Table:
-        """Doubt the sensitive columns that we kept from the transformer, and it would repair."""
-        data = table.data
-        hidden = [name for name in data.sensitive if name in data.hidden]
-        hidden = [name for name in hidden if name in table.raw_names and table.scoring]
-        for name in hidden:
-            if name not in self._repairs:
-                self._repairs[name] = self._would_repair(table, name)
-        repaired = [name for name in hidden if self._repairs[name]]
-        return replace(cleaned, unoffered_columns=(*cleaned.unoffered_columns, *repaired))
-
-    def _would_repair(self, table: Table, name: Hashable) -> bool:
-        sample = table.take(np.arange(0, len(table), len(table) // _PROBED_ROWS + 1))
-        features = sample.tidy([*sample.features.columns, name])
-        if not (is_number(features[name]) or features[name].isna().any()):
-            return False
-        sample = replace(sample, features=features)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                cleaned = self.adopt(sample, self.fit_transform(sample)[1])
-        except Exception:  # then the team's script does not give it this column either
-            return False
-        if len(cleaned) != len(sample) or name not in cleaned.features.columns:
-            return False
-        return not Recodings(sample).is_one_to_one(name, cleaned.raw[cleaned.raw_names[name]])
+        return self.adopt(table, self.fit_transform(table)[1])
 
     def fit_transform(self, table: Table) -> tuple[Any, Output]:
         """Fit a copy on the training rows. Return it, and its output for all rows."""
@@ -278,13 +245,12 @@ class _ForPolars:
 
 def _is_library_code(transformer: Any) -> bool:
     """Tell whether all of it is scikit-learn's, whose every random step has been given a seed."""
-    if not type(transformer).__module__.startswith("sklearn."):
+    if library_of(transformer) != "sklearn":
         return False
     parts = [
         part for part in transformer.get_params().values() if callable(part) or hasattr(part, "fit")
     ]
-    modules = {str(getattr(part, "__module__", "numpy")).partition(".")[0] for part in parts}
-    return modules <= {"sklearn", "numpy", "builtins"}
+    return set(map(library_of, parts)) <= {"sklearn", "numpy", "builtins"}
 
 
 def _is_fitted(transformer: Any) -> bool:

@@ -18,8 +18,8 @@ _ID_NAME = re.compile(
     r"|[a-z]I[dD]$"
 )
 _PERSON_NAME = re.compile(r"(?i)(first|last|given|family|middle|full|sur|fore)[\W_]?name$|^name$")
-_RANK_NAME = re.compile(r"(?i)rank|position|place|percentile")
 _SAMPLE = 1000
+_LEAST_VALUES = 20
 
 
 def first_equal_rows(columns: Iterable[pd.Series], length: int) -> Array:
@@ -107,45 +107,52 @@ def is_named_like_an_id(name: Hashable) -> bool:
     return bool(_ID_NAME.search(str(name).strip()))
 
 
-def may_be_identifier(name: Hashable, column: pd.Series) -> bool:
+def may_be_identifier(column: pd.Series) -> bool:
     """Rule most columns of a large table out, before its distinct rows have to be found."""
-    if len(column) <= 10 * _SAMPLE or is_named_like_an_id(name):
+    if len(column) <= 10 * _SAMPLE:
         return True
     if not is_number(column):
-        return len(column.array.categories) >= _SAMPLE or bool(
-            _PERSON_NAME.search(str(name).strip())
-        )
-    span = np.ptp(column.to_numpy())
-    return bool(_SAMPLE <= span < 2 * len(column) and span % 1 == 0)
+        return len(column.array.categories) >= _SAMPLE
+    sample = column.iloc[:: len(column) // _SAMPLE].dropna()
+    return not (sample.to_numpy() % 1).any() and sample.nunique() > 0.9 * len(sample)
 
 
-def is_identifier(
-    name: Hashable, column: pd.Series, rows: Array, labels: Array | None = None
-) -> bool:
-    """Tell whether a tidy column names rows or holds free text, judged on the distinct `rows`."""
-    sample = column.iloc[rows[:: 1 + len(rows) // _SAMPLE]].dropna()
-    if len(sample) < 20 or (is_number(column) and (sample.to_numpy() % 1).any()):
-        return False
-    if not is_number(column) and _PERSON_NAME.search(str(name).strip()) and sample.nunique() >= 20:
-        return True
-    if 2 * sample.nunique() <= len(sample):
+def is_unique_text(column: pd.Series, rows: Array) -> bool:
+    """Tell whether a tidy column is text that names rows or is free, on the distinct `rows`."""
+    if is_number(column) or not _is_varied(sample := _sample(column, rows)):
         return False
     cells = column.iloc[rows]
+    is_prose = sample.astype(str).str.count(" ").mean() >= 4
+    return bool(cells.nunique() / cells.count() > (0.5 if is_prose else 0.9))
+
+
+def looks_like_identifier(name: Hashable, column: pd.Series, rows: Array, labels: Array) -> bool:
+    """Guess whether a tidy column numbers the distinct `rows`, or holds people's names."""
     if not is_number(column):
-        is_prose = sample.astype(str).str.count(" ").mean() >= 4
-        return bool(cells.nunique() / cells.count() > (0.5 if is_prose else 0.9))
-    if is_named_like_an_id(name):
-        return bool(cells.nunique() / cells.count() > 0.9)
-    return _counts_rows(name, cells, None if labels is None else labels[rows])
+        is_name = bool(_PERSON_NAME.search(str(name).strip()))
+        return is_name and _sample(column, rows).nunique() >= _LEAST_VALUES
+    sample = _sample(column, rows)
+    if (sample.to_numpy() % 1).any() or len(sample) < _LEAST_VALUES or not sample.is_unique:
+        return False
+    cells = column.iloc[rows]
+    if not cells.dropna().is_unique:
+        return False
+    return is_named_like_an_id(name) or _counts_rows(cells, labels[rows])
 
 
-def _counts_rows(name: Hashable, cells: pd.Series, labels: Array | None) -> bool:
+def _sample(column: pd.Series, rows: Array) -> pd.Series:
+    return column.iloc[rows[:: 1 + len(rows) // _SAMPLE]].dropna()
+
+
+def _is_varied(sample: pd.Series) -> bool:
+    return len(sample) >= _LEAST_VALUES and 2 * sample.nunique() > len(sample)
+
+
+def _counts_rows(cells: pd.Series, labels: Array) -> bool:
     """Tell a row number from a rank, which also gives each row a whole number of its own."""
-    if _RANK_NAME.search(str(name)) or cells.hasnans:
+    if cells.hasnans or cells.max() - cells.min() >= 2 * len(cells):
         return False
-    if cells.max() - cells.min() >= 2 * len(cells) or not cells.is_unique:
-        return False
-    if cells.is_monotonic_increasing or labels is None or labels.all() or not labels.any():
+    if cells.is_monotonic_increasing or labels.all() or not labels.any():
         return True
     # A shuffled row number says nothing about the label.
     return bool(abs(np.corrcoef(cells, labels)[0, 1]) < 4 / np.sqrt(len(cells)))

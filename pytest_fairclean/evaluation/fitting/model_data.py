@@ -15,6 +15,7 @@ from ...models.builtin.encoding import Encoded, Encoder
 from ...models.model import Model, Scored, TeamModel
 from ...models.problem import Problem, Training
 from ...models.team.estimators import only_features
+from ...models.team.functions import FunctionModel
 from ...settings import Settings
 from ..execution.cache import Cache
 from ..execution.hashing import hash_raw, hash_tidy
@@ -74,7 +75,12 @@ class ModelData:
         return partial(_score_encoded, model.fit(split.problem), split.encoder)
 
     def columns(self, model: Model) -> list[str]:
-        """List the columns that `model` gets, in order, under their cleaned names."""
+        """List the columns that `model` gets, in order, under their cleaned names.
+
+        A function that gets the whole table may read any of it, so none are listed.
+        """
+        if isinstance(model, FunctionModel) and not self.table.has_only_features:
+            return []
         if self.table.wide is not None:
             return [f"a sparse matrix of {self.table.wide.shape[1]:,} columns"]
         if isinstance(model, TeamModel):

@@ -20,6 +20,7 @@ from ..execution.cache import Cache
 from ..fitting.model_data import outcome_weights
 from ..fitting.preparation import cleaned_by
 from ..splitting.splits import Split
+from .features import Features, Names
 from .side import Side, SplitResult
 from .specs import SystemSpec, gives_raw_scores
 from .stored import read_predictions
@@ -33,11 +34,21 @@ def cache_of(settings: Settings) -> Cache:
 class SideBuilder:
     """Builds the sides of one experiment, which share equal plans and models."""
 
-    def __init__(self, data: ParsedData, specs: Sequence[SystemSpec], n_rows: int) -> None:
-        """Check every system's model, before any cleaning has run."""
+    def __init__(
+        self,
+        data: ParsedData,
+        specs: Sequence[SystemSpec],
+        n_rows: int,
+        opened: Mapping[SystemSpec, Names] | None = None,
+    ) -> None:
+        """Check every system's model, before any cleaning has run.
+
+        `opened` gives the open columns that a system's model is to read.
+        """
         self._data = data
-        self._source = Table.of(data, specs[0].settings.seed)
-        self._training_only = replace(self._source, repairs_drop_test_rows=False)
+        self._seed = specs[0].settings.seed
+        self._opened = opened or {}
+        self._sources: dict[tuple[Features, bool], Table] = {}
         self._plans: dict[tuple[int, bool, Table], Plan] = {}
         self._models: dict[SystemSpec, Model] = {}
         shared: dict[tuple[Any, ...], Model] = {}
@@ -77,13 +88,23 @@ class SideBuilder:
     def _plan(self, spec: SystemSpec) -> Plan:
         settings = spec.settings
         refit = spec.predictions is not None or not is_frozen(settings)
-        source = self._source if settings.withholds_dropped_rows else self._training_only
+        features = Features()
+        if spec in self._models:
+            features = Features.of(spec, self._models[spec], self._data, self._opened.get(spec, ()))
+        source = self._source(features, settings.withholds_dropped_rows)
         if refit and depends_on_model(spec.cleaning):
             source = replace(source, settings=settings)
         key = id(spec.cleaning), refit, source
         if key not in self._plans:
-            self._plans[key] = plan_of(spec.cleaning, source, refit=refit)
+            self._plans[key] = features.ending(plan_of(spec.cleaning, source, refit=refit))
         return self._plans[key]
+
+    def _source(self, features: Features, drops_test_rows: bool) -> Table:
+        key = features, drops_test_rows
+        if key not in self._sources:
+            table = Table.of(features.given_to(self._data), self._seed)
+            self._sources[key] = replace(table, repairs_drop_test_rows=drops_test_rows)
+        return self._sources[key]
 
 
 def _require_outcomes(spec: SystemSpec, data: ParsedData) -> None:
@@ -115,10 +136,18 @@ def require_named_columns(data: ParsedData, sides: Sequence[Side], split: Split)
         # One Dataset serves many cleanings, so it may ignore a column that these do not add.
         is_misspelt = get_close_matches(str(name), list(map(str, columns)), cutoff=0.8)
         if name not in columns and (name not in data.ignored or is_misspelt):
-            raise unknown("column", name, data.raw.columns)
+            raise _unknown_column(name, data, tables)
     reads_features = any(side.model and not side.model.reads_all_columns for side in sides)
     if reads_features and not any(t.features.shape[1] or t.wide is not None for t in tables):
         raise DataError("No column is left for the model to see. Name some in features=.")
+
+
+def _unknown_column(name: Hashable, data: ParsedData, tables: Sequence[Table]) -> UsageError:
+    error = unknown("column", name, data.raw.columns)
+    made = (t.listing(n for n in t.raw_names if n not in data.raw.columns) for t in tables)
+    if listed := ", ".join(dict.fromkeys(filter(None, made))):
+        return UsageError(f"{error} Or name columns that the cleaning returns: {listed}.")
+    return error
 
 
 def require_labels(data: ParsedData) -> None:

@@ -13,6 +13,7 @@ from ...settings import Settings
 from ..execution.cache import Cache
 from ..fitting.model_data import ModelData
 from ..fitting.preparation import Prepared, cleaned_by
+from ..fitting.sensitive import changed_sensitive
 from ..splitting.splits import Split
 from .cut_off import CutOff
 from .output import Output
@@ -30,12 +31,14 @@ class SplitResult:
     columns: tuple[str, ...] = ()
     """Those that the model saw."""
     features: tuple[Hashable, ...] = ()
-    doubtful_columns: tuple[Hashable, ...] = ()
-    withheld_columns: tuple[Hashable, ...] | None = None
+    open_columns: tuple[Hashable, ...] = ()
+    changed_sensitive: Mapping[Hashable, str] = field(default_factory=dict)
     origins: Mapping[Hashable, Hashable] = field(default_factory=dict)
     cannot_score_dropped: bool = False
     """Whether dropped rows could not be scored even under dropped="score"."""
     drops_by_label: bool = False
+    by_data: Mapping[str, Scored] = field(default_factory=dict, repr=False)
+    """The model's scores, by the hash of the data that it got."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,8 @@ class Side:
     """By source row, for a system that is not trained."""
     lacks_cut_off: bool = False
     first_repeat_only: bool = False
+    known: Mapping[str, Scored] = field(default_factory=dict, repr=False)
+    """What this model gave under other readings, by the hash of the data that it got."""
 
     @property
     def settings(self) -> Settings:
@@ -74,7 +79,7 @@ class Side:
         """Score the split's test rows once, so that every later split can look them up."""
         assert self.model is not None
         prepared = Prepared(self.name, cleaned_by(self.plan, split), split.test, self.settings)
-        result = score(prepared, self.model, self.settings, cache, {})
+        result = score(prepared, self.model, self.settings, cache, dict(self.known))
         places = positions_in(split.test, np.arange(len(split.roles)), len(split.roles))
         return replace(self, fixed=replace(result, output=result.output.take(places)))
 
@@ -90,7 +95,8 @@ def score(
     """Score the test rows. `done` holds this model's scores for this split, by their data."""
     dropped = prepared.dropped
     table = prepared.table
-    unread = () if model.reads_all_columns else table.doubtful_columns
+    untrue = table.unread_notes if model.reads_all_columns else ()
+    notes = [note for note in table.notes if note not in untrue]
 
     def result(given: ModelData, scored: Array) -> SplitResult:
         key = given.key(model)
@@ -99,14 +105,15 @@ def score(
         return SplitResult(
             Output.of(done[key], scored, dropped),
             digest(key, scored, dropped),
-            notes=(*table.notes, *given.notes(model)),
+            notes=(*notes, *given.notes(model)),
             columns=tuple(given.columns(model)),
             features=tuple(table.features.columns),
-            doubtful_columns=(*unread, *table.unoffered_columns),
-            withheld_columns=None if model.reads_all_columns else table.withheld_columns,
+            open_columns=table.open_columns,
+            changed_sensitive=changed_sensitive(table),
             origins=table.origins,
             cannot_score_dropped=not scored.all() and prepared.lacks_columns,
             drops_by_label=table.drops_by_label,
+            by_data={key: done[key]},
         )
 
     if not prepared.can_score_dropped:
