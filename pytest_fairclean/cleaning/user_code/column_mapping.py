@@ -8,10 +8,11 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from ...arrays import Array
 from ...data.columns.cells import as_text
 from ...data.columns.specs import ColumnSpec
 from ...data.columns.tidy import frame_of, is_number, tidy_column
-from ...data.roles.identity import is_unique_text
+from ...data.roles.identity import is_unique_text, looks_like_identifier
 from ...data.sources.reading import repeated_names
 from ...errors import CleaningError
 from ..table import LazyFrame, Table
@@ -54,6 +55,8 @@ def adopt_result(name: str, table: Table, result: pd.DataFrame, probe: ColumnPro
                 left_out.append(source)
         elif _is_identifier(table, source, result[now]):
             left_out.append(source)
+        elif _numbers_rows(table, source, result[now]):
+            (opened if table.scoring else left_out).append(source)
         elif now in lineage.read or not table.scoring:  # an audit has no model to ask about
             read.add(source)
         else:
@@ -137,11 +140,23 @@ def _with_added(
 
 
 def _is_identifier(table: Table, source: Hashable, cells: pd.Series) -> bool:
-    """Tell whether cells are text that names rows. Numbers that do may as well be ranks."""
+    """Tell whether cells are text that names rows, which no model can use."""
     if cells.dtype.kind in "biuf":
         return False
-    distinct = np.flatnonzero(table.data.first_duplicate[table.rows] == table.rows)
-    return is_unique_text(tidy_cells(table, source, cells), distinct)
+    return is_unique_text(tidy_cells(table, source, cells), _distinct_rows(table))
+
+
+def _numbers_rows(table: Table, source: Hashable, cells: pd.Series) -> bool:
+    """Guess whether cells are row numbers, such as those that `reset_index` leaves."""
+    if cells.dtype.kind not in "iu" or cells.nunique() <= 2:
+        return False
+    tidy = tidy_cells(table, source, cells)
+    labels = table.data.classes[table.rows]
+    return looks_like_identifier(source, tidy, _distinct_rows(table), labels)
+
+
+def _distinct_rows(table: Table) -> Array:
+    return np.flatnonzero(table.data.first_duplicate[table.rows] == table.rows)
 
 
 def _in_order(
