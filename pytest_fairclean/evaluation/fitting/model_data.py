@@ -15,7 +15,6 @@ from ...models.builtin.encoding import Encoded, Encoder
 from ...models.model import Model, Scored, TeamModel
 from ...models.problem import Problem, Training
 from ...models.team.estimators import only_features
-from ...models.team.functions import FunctionModel
 from ...settings import Settings
 from ..execution.cache import Cache
 from ..execution.hashing import hash_raw, hash_tidy
@@ -79,7 +78,8 @@ class ModelData:
 
         A function that gets the whole table may read any of it, so none are listed.
         """
-        if isinstance(model, FunctionModel) and not self.table.has_only_features:
+        is_function = isinstance(model, TeamModel) and model.feature_names is None
+        if is_function and model.reads_all_columns and not self.table.has_only_features:
             return []
         if self.table.wide is not None:
             return [f"a sparse matrix of {self.table.wide.shape[1]:,} columns"]
