@@ -26,6 +26,7 @@ from .roles.holdout import holdout_column, require_apart, require_both_parts, wi
 from .roles.identity import is_named_like_an_id, require_exact, require_unique
 from .roles.labels import check_task, read_label
 from .roles.people import refuse_repeated_people
+from .roles.seen import with_copies_held_out
 from .roles.stated import Roles, column_named
 from .sources.misreads import refuse_repeated_header, refuse_totals
 from .sources.reading import is_path, library_of_table, read_source, takes_text_options
@@ -91,8 +92,10 @@ def parse(
         decimal=read_options.get("decimal"),
     )
     conventions.check(raw, roles.features or ())
-    source_rows = len(raw)
-    raw, holdout = with_holdout(raw, test if roles.test is None else raw[roles.test], read)
+    source_rows, source_columns = raw.shape
+    raw, holdout = with_holdout(raw, test if roles.test is None else raw[roles.test], read, roles)
+    # No model can learn from a column that only the holdout has, such as its stored scores.
+    roles = replace(roles, ignored=roles.ignored.union(raw.columns[source_columns:]))
     refuse_repeated_header(raw)
     refuse_totals(raw, raw[next(iter(roles.sensitive))])
     conventions, tidy = _read_columns(raw, roles, conventions)
@@ -106,7 +109,8 @@ def parse(
     if time is not None:
         times = _complete_numbers(raw[roles.time], is_usable, conventions, "time")
     if weight is not None:
-        weights = _read_weights(raw[roles.weight], is_usable, conventions)
+        needed = is_usable if is_usable.any() else is_counted
+        weights = _read_weights(raw[roles.weight], needed, conventions)
         is_counted &= weights > 0
     attributes = [
         attribute_of(raw[name], tidy[name], conventions, rule)
@@ -151,10 +155,12 @@ def parse(
         known_person_ids=np.arange(len(raw)) if entity is False else None,
     )
     if holdout is not None and test is not True:
-        require_both_parts(holdout, data.rows)
+        require_both_parts(holdout, data.counted_rows)
     _check_people(data, ask=entity is None)
     if features is None:
         data = hide_by_default(data, roles)
+    if holdout is not None and entity is None:
+        data = with_copies_held_out(data, holdout)
     if truth is not None:
         data = replace(data, truth=Truth.of(data, matched(data, read(truth))))
     return data

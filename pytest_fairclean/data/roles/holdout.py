@@ -11,6 +11,7 @@ from ...arrays import Array
 from ...errors import DataError, UsageError, listing
 from ..columns.cells import factorize
 from ..groups.values import fold
+from .stated import Roles
 
 
 def holdout_column(test: Any, raw: pd.DataFrame) -> Hashable | None:
@@ -22,7 +23,7 @@ def holdout_column(test: Any, raw: pd.DataFrame) -> Hashable | None:
 
 
 def with_holdout(
-    raw: pd.DataFrame, test: Any, read: Callable[[Any], pd.DataFrame]
+    raw: pd.DataFrame, test: Any, read: Callable[[Any], pd.DataFrame], roles: Roles
 ) -> tuple[pd.DataFrame, Array | None]:
     """Return all rows, and which of them are held out.
 
@@ -30,6 +31,7 @@ def with_holdout(
         raw: The source.
         test: A predicate on it, its answers, a second table, or True for all its rows.
         read: Reads a second table as the source was read.
+        roles: What was said of the columns.
     """
     if test is None:
         return raw, None
@@ -37,7 +39,7 @@ def with_holdout(
         return raw, np.ones(len(raw), dtype=bool)
     if callable(test) or isinstance(test, pd.Series | np.ndarray | list):
         return raw, _mask(test, raw)
-    both = _appended(raw, read(test))
+    both = _appended(raw, read(test), roles)
     return both, np.arange(len(both)) >= len(raw)
 
 
@@ -59,19 +61,21 @@ def _mask(test: Any, raw: pd.DataFrame) -> Array:
     return np.array(words == "1", dtype=bool)[codes]
 
 
-def _appended(raw: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
-    """Put the test rows below the training rows."""
-    lacking = [name for name in raw.columns if name not in test.columns]
-    further = [name for name in test.columns if name not in raw.columns]
-    if lacking or further:
+def _appended(raw: pd.DataFrame, test: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+    """Put the test rows below the training rows. They may lack the label, and add columns."""
+    if lacking := [name for name in raw.columns if name not in (*test.columns, roles.label)]:
         raise DataError(
-            f"test= must have the data's columns. It lacks {listing(lacking) or 'none'}, "
-            f"and adds {listing(further) or 'none'}."
+            f"test= must have the data's columns, but for the label. It lacks {listing(lacking)}."
         )
+    further = [name for name in test.columns if name not in raw.columns]
+    if named := [name for name in further if name in (roles.features or ())]:
+        raise DataError(f"Only test= has {listing(named)}, so it cannot be in features=.")
     # An empty column has whatever type its reader guessed, which must not change the other's.
-    empty = [name for name in raw.columns if test[name].isna().all()]
+    empty = [name for name, cells in test.items() if cells.isna().all()]
     renumber = raw.index.name is None and raw.index.isin(test.index).any()
-    return pd.concat([raw, test.drop(columns=empty)], ignore_index=renumber)[raw.columns]
+    both = pd.concat([raw, test.drop(columns=empty)], ignore_index=renumber)
+    both.attrs = raw.attrs
+    return both
 
 
 def require_both_parts(holdout: Array, rows: Array) -> None:

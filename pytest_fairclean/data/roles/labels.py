@@ -1,6 +1,7 @@
 """Reading the label column into favorable and unfavorable outcomes, or into amounts."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +9,11 @@ import pandas as pd
 
 from ...arrays import Array
 from ...errors import DataError, UsageError, listing, unknown
+from ..columns.cells import as_text
 from ..columns.conventions import Conventions
 from ..columns.tidy import as_list, is_number
 from ..groups.predicates import ask_of_values
-from ..groups.values import Values, values_of
+from ..groups.values import Values, fold, values_of
 
 DIRECTIONS = ("higher", "lower")
 TASKS = ("classification", "regression")
@@ -69,7 +71,10 @@ def _read_amounts(cells: pd.Series, label: Hashable | None, favorable: Any) -> L
             f"{listing(cells.array.categories, 5)}. Name what means missing in na_values=."
         )
     if label is not None and cells.nunique() < 2:
-        raise DataError(f"{label!r} has only one value, so there is nothing to predict.")
+        raise DataError(
+            f"{label!r} has {'only one' if cells.count() else 'no'} value, so there is nothing to "
+            "predict. To judge predicted amounts alone, leave label= out."
+        )
     # Amounts are not listed, so each row's code only says whether it has one.
     codes = np.where(cells.isna(), -1, 0).astype(np.int8)
     return Label(Values(label, codes, [], {}), np.zeros(0, dtype=bool), cells.fillna(0).to_numpy())
@@ -101,6 +106,9 @@ def _read_outcomes(
             f"Say in favorable= which value of {label!r} is good for the person. "
             f"The column has {listing(values.names)}."
         )
+    if _is_batch_of_one_outcome(values) and not callable(favorable):
+        values = _with_absent_outcomes(values, as_list(favorable))
+        return values, values.among(as_list(favorable), "favorable")
     if callable(favorable):
         chosen = ask_of_values(favorable, raw[label], values, conventions, "favorable")
     else:
@@ -108,6 +116,26 @@ def _read_outcomes(
     if chosen.all() or not chosen.any():
         raise DataError(
             f"favorable= leaves {label!r} with one outcome, and a model needs two. "
-            f"The column has {listing(values.names)}."
+            f"The column has {listing(values.names) or 'no values'}. If its missing cells are the "
+            "other outcome, fill them in. To judge selection rates alone, leave label= out."
         )
     return values, chosen
+
+
+def _is_batch_of_one_outcome(values: Values) -> bool:
+    """Tell whether no label has arrived yet, or all have and are written alike.
+
+    A second outcome could hide in cells that we read as missing, or as another spelling.
+    """
+    return not values.names or (len(values.spellings) == 1 and bool((values.codes >= 0).all()))
+
+
+def _with_absent_outcomes(values: Values, favorable: list[Any]) -> Values:
+    """Add the outcomes that no row has, as far as they are known for sure."""
+    absent = [as_text(each) for each in favorable] if not values.names else []
+    known = set(map(fold, [*values.names, *absent]))
+    if known <= {"0", "1"}:
+        absent += sorted({"0", "1"} - known)
+    elif values.names and (values.find(favorable) >= 0).any():
+        absent += [as_text(each) for each in favorable if fold(each) not in known]
+    return replace(values, names=[*values.names, *absent])

@@ -31,8 +31,9 @@ def copies_beyond_chance(columns: Sequence[pd.Series], first_duplicate: Array) -
         return rows
     sizes = np.bincount(first_duplicate)[distinct]
     is_copied = np.zeros(len(rows), dtype=bool)
-    expected = _equal_by_chance([column.iloc[distinct] for column in columns], sizes)
-    is_copied[distinct[sizes > 1]] = sizes[sizes > 1] - 1 > _BEYOND_CHANCE * expected
+    codes = [_numbered(column.iloc[distinct]) for column in columns]
+    is_beyond_chance = sizes[sizes > 1] - 1 > _BEYOND_CHANCE * _equal_by_chance(codes, sizes)
+    is_copied[distinct[sizes > 1]] = is_beyond_chance & ~_is_a_crowd(codes, sizes)[sizes > 1]
     # If every row occurs a multiple of n times, the whole table was loaded n times.
     loads = np.gcd.reduce(sizes)
     if loads > 1 and len(distinct) >= _ENOUGH:
@@ -41,7 +42,23 @@ def copies_beyond_chance(columns: Sequence[pd.Series], first_duplicate: Array) -
     return np.where(is_copied[first_duplicate], first_duplicate, rows)
 
 
-def _equal_by_chance(columns: list[pd.Series], sizes: Array) -> Array:
+def _is_a_crowd(columns: list[Array], sizes: Array) -> Array:
+    """Mark the rows that many people have because their values are common, such as a score of 0.
+
+    Copying multiplies records alike, so such a row is far commoner than most. And unlike one record
+    that was copied many times, it is no commoner than its values make it.
+    """
+    stands_out = (sizes > _BEYOND_CHANCE * np.median(sizes)) | (len(sizes) < _ENOUGH)
+    expected = np.full(len(sizes), float(sizes.sum()))
+    # Columns that tell all rows apart look like recodings of each other, but each is evidence.
+    fine = [codes for codes in columns if codes.max() >= _ENOUGH]
+    coarse = _informative([codes for codes in columns if codes.max() < _ENOUGH])
+    for codes in *fine, *coarse:
+        expected *= np.bincount(codes, sizes)[codes] / sizes.sum()
+    return stands_out & (sizes <= _BEYOND_CHANCE * expected)
+
+
+def _equal_by_chance(columns: list[Array], sizes: Array) -> Array:
     """Estimate, for each repeated row, how many other people would equal it by chance.
 
     The columns hold each distinct row once, and `sizes` says how often it occurs. From the coarsest
@@ -54,17 +71,21 @@ def _equal_by_chance(columns: list[pd.Series], sizes: Array) -> Array:
     others = np.maximum(sizes.sum() - own, 1)
     expected = others.astype(float)
     matched = np.zeros(len(sizes), dtype=np.int64)
-    for codes in _informative_codes(columns):
+    for codes in _informative(columns):
         expected *= (np.bincount(codes, sizes)[codes[repeated]] - own) / others
         matched = pd.factorize(matched * (codes.max() + 1) + codes)[0]
         expected = np.maximum(expected, np.bincount(matched, sizes)[matched[repeated]] - own)
     return expected
 
 
-def _informative_codes(columns: list[pd.Series]) -> list[Array]:
-    """Number each column's values, the coarsest column first. Recodings of another are left out."""
-    numbered = (pd.factorize(factorize(column)[0])[0].astype(np.int32) for column in columns)
-    return sorted({digest(codes): codes for codes in numbered}.values(), key=np.max)
+def _numbered(column: pd.Series) -> Array:
+    """Number the values, missing too, by first appearance. Recodings get the same numbers."""
+    return pd.factorize(factorize(column)[0])[0].astype(np.int32)
+
+
+def _informative(columns: list[Array]) -> list[Array]:
+    """Put the coarsest column first, and leave out recodings of another."""
+    return sorted({digest(codes): codes for codes in columns}.values(), key=np.max)
 
 
 def refuse_repeated_people(name: Hashable, ids: Array, attributes: Sequence[Attribute]) -> None:

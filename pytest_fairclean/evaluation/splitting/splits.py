@@ -172,10 +172,8 @@ def _by_holdout(data: ParsedData, holdout: Array, rows: Array) -> tuple[Array, A
             "test=True holds out every row, which leaves none to train on. Pass a fitted model "
             "with refit=False. To train one here, leave test= out, or let it name some of the rows."
         )
-    train = rows[~holdout[rows]]
+    train = rows[~np.isin(data.person_ids[rows], data.person_ids[holdout])]
     test = rows[holdout[rows]]
-    if not len(test):
-        raise DataError("No row of test= has a label, so a trained model cannot be judged on it.")
     require_both_outcomes(data, train, INNER_FOLDS)
     return train, test
 
