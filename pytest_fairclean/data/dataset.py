@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from ..errors import UsageError
-from .building import parse
 from .columns.specs import refuse_doubts
+from .loading import Loader
 from .parsed import ParsedData
 
 
@@ -68,8 +68,7 @@ class Dataset:
         truth: Any = None,
         **read_options: Any,
     ) -> None:
-        self._parsed = parse(
-            source,
+        arguments = dict(
             label=label,
             favorable=favorable,
             task=task,
@@ -89,21 +88,30 @@ class Dataset:
             truth=truth,
             **read_options,
         )
+        self._loader = Loader.of(source, arguments)
+
+    @property
+    def _parsed(self) -> ParsedData:
+        return self._loader.whole()
 
     def describe(self) -> pd.DataFrame:
         """Show how each column was read: its `role`, `kind`, `missing` cells, and `why`."""
         return self._parsed.describe()
 
     def __len__(self) -> int:
-        return len(self._parsed)
+        return len(self._loader.known)
 
     def __repr__(self) -> str:
-        data = self._parsed
+        data = self._loader.known
         return f"<Dataset {data.name}: {len(data):,} rows, {data.features.shape[1]} features>"
 
 
 def parsed(
-    data: object, argument: str = "The first argument", *, unreadable_ok: bool = False
+    data: object,
+    argument: str = "The first argument",
+    *,
+    unreadable_ok: bool = False,
+    only: Iterable[Hashable] | None = None,
 ) -> ParsedData:
     """Return the parsed form of a call's argument, which must be a `Dataset`.
 
@@ -111,13 +119,14 @@ def parsed(
         data: What the call was given.
         argument: What errors call it.
         unreadable_ok: Whether the call looks for words among numbers, which others refuse.
+        only: The columns that the call reads beside those with a role. By default, it may read all.
     """
     if not isinstance(data, Dataset):
         raise UsageError(
             f"{argument} must be a Dataset, not {type(data).__name__}. "
             "Write Dataset(source, label=..., favorable=..., sensitive=...)."
         )
-    table = data._parsed
+    table = data._parsed if only is None else data._loader.having(only)
     if not unreadable_ok:
         refuse_doubts(spec for spec in table.specs.values() if spec.lenient)
     return table
@@ -126,5 +135,5 @@ def parsed(
 def as_dataset(data: ParsedData) -> Dataset:
     """Wrap parsed data for users."""
     dataset = Dataset.__new__(Dataset)
-    dataset._parsed = data
+    dataset._loader = Loader(data)
     return dataset
