@@ -9,6 +9,9 @@ from .checks.audits.audit import Audit as Audit
 from .checks.audits.audit import audit as audit
 from .checks.systems.assessment import Assessment as Assessment
 from .checks.systems.assessment import assess as assess
+from .cleaning.builtin.dependencies.detector import BrokenDependencies as BrokenDependencies
+from .cleaning.builtin.dependencies.detector import Vote as Vote
+from .cleaning.builtin.duplicates import Duplicates as Duplicates
 from .cleaning.builtin.labels import FlipLabels as FlipLabels
 from .cleaning.builtin.labels import LabelErrors as LabelErrors
 from .cleaning.builtin.missing import MissingValues as MissingValues
@@ -20,6 +23,7 @@ from .cleaning.builtin.repairs import DropRows as DropRows
 from .cleaning.builtin.repairs import Impute as Impute
 from .cleaning.builtin.schema import SchemaViolations as SchemaViolations
 from .cleaning.builtin.shapley import ShapleyLabelErrors as ShapleyLabelErrors
+from .cleaning.builtin.unreadable import Unreadable as Unreadable
 from .cleaning.detect_repair import Cleaning as Cleaning
 from .cleaning.protocols import Detector as Detector
 from .cleaning.protocols import LabelDetector as LabelDetector

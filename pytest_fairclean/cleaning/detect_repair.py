@@ -12,11 +12,14 @@ from ..data.columns.cells import category_column
 from ..data.columns.tidy import frame_of, is_number, tidy_column
 from ..errors import CleaningError, UsageError
 from ..models.team.estimators import fresh_copy, name_of
+from .builtin.dependencies.detector import BrokenDependencies, Vote, voted
+from .builtin.duplicates import Duplicates
 from .builtin.imputers import ModelImpute, is_model_imputer
 from .builtin.labels import FlipLabels
 from .builtin.missing import MissingValues
 from .builtin.repairs import Clip, DropRows, Impute, flagged_columns
 from .builtin.schema import SchemaViolations
+from .builtin.unreadable import Unreadable
 from .detection import (
     Detection,
     detect,
@@ -59,9 +62,18 @@ class Cleaning:
                 raise UsageError("Suspect labels are repaired by FlipLabels() or DropRows().")
         elif isinstance(self.repair, FlipLabels):
             raise UsageError("FlipLabels() needs a detector of labels, such as LabelErrors().")
+        elif isinstance(self.repair, Vote):
+            if not isinstance(self.detector, BrokenDependencies):
+                raise UsageError(
+                    "Vote() needs rules to vote by. Pair it with BrokenDependencies()."
+                )
+        elif isinstance(self.detector, Duplicates) and not isinstance(self.repair, DropRows):
+            raise UsageError("Duplicates are repaired by DropRows().")
         elif not isinstance(self.repair, Repair):
             raise UsageError(f"{name_of(self.repair)} is no repair: it needs fit and repair.")
-        elif isinstance(self.detector, MissingValues) and isinstance(self.repair, Clip):
+        elif isinstance(self.detector, MissingValues | Unreadable) and isinstance(
+            self.repair, Clip
+        ):
             raise UsageError("Clip() cannot repair a missing value. Use Impute() or DropRows().")
 
     @property
@@ -84,7 +96,9 @@ class Cleaning:
     @property
     def repair_name(self) -> str:
         repair = title_of(self.repair)
-        flags_categories = isinstance(self.detector, MissingValues | SchemaViolations)
+        flags_categories = isinstance(
+            self.detector, MissingValues | SchemaViolations | BrokenDependencies
+        )
         if isinstance(self.repair, Impute) and is_ours(self.detector) and not flags_categories:
             repair = repair.replace(f"/{self.repair.categorical}", "")
         return repair
@@ -107,7 +121,9 @@ class Cleaning:
             cleaned = fitted.mend(table, detection)
         if not isinstance(self.repair, DropRows):
             cleaned = _with_repaired_non_features(cleaned, flagged_columns(detection.cells))
-        return fitted if detection.again else None, cleaned
+        # Copies are dropped from the training rows only.
+        cleans_new_rows = detection.again and not isinstance(self.detector, Duplicates)
+        return fitted if cleans_new_rows else None, cleaned
 
 
 def _with_repaired_non_features(table: Table, repaired: list[Hashable]) -> Table:
@@ -132,11 +148,12 @@ class FittedCleaning:
     def fit(self, table: Table, detection: Detection) -> None:
         """Fit the repair on the training rows and their flags."""
         repair = self.repair
-        if type(repair) is DropRows:
+        if type(repair) is DropRows or isinstance(repair, Vote):
             return
         flagged = flagged_columns(detection.cells)
         if isinstance(repair, DropRows):
-            flagged = [name for name in flagged if name not in table.label_columns]
+            columns = table.raw_names.keys() - table.label_columns.keys()
+            flagged = [name for name in flagged if name in columns]
         if table.scoring and set(flagged) & set(table.label_columns):
             raise CleaningError(
                 f"The label {table.data.label!r} has flags, which {name_of(repair)} cannot repair. "
@@ -165,6 +182,8 @@ class FittedCleaning:
     def mend(self, table: Table, detection: Detection) -> Table:
         """Repair the flagged cells, or drop the flagged rows."""
         repair = self.repair
+        if isinstance(repair, Vote):
+            return voted(table, detection)
         may_drop = table.training | table.repairs_drop_test_rows
         if type(repair) is DropRows:  # the same as its repair, without a copy of the features
             return table.take(np.flatnonzero(~(detection.rows & may_drop)))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, is_dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,14 @@ from .table import Table, rows_of
 from .user_code.leaks import with_other_labels
 
 
+class Cause(NamedTuple):
+    """The rule by which some cells of a column were flagged."""
+
+    column: Hashable
+    rule: str
+    rows: Array
+
+
 @dataclass(frozen=True)
 class Detection:
     """What a detector found in a table."""
@@ -30,6 +38,10 @@ class Detection:
     limits: dict[Hashable, tuple[float, float]] | None = None
     """By column, the range outside which numbers are flagged."""
     violations: list[Violation] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)
+    """The rules behind the flags, if the detector has several."""
+    elected: dict[Hashable, pd.Series] = field(default_factory=dict)
+    """By column and row, the values that a majority would give flagged cells."""
     again: Callable[[Table], "Detection"] | None = None
     """The fitted detector, for new rows. A detector of labels has none."""
 
@@ -40,6 +52,20 @@ class Detection:
         for _, column in self.cells.items():
             flagged |= column.to_numpy()
         return flagged
+
+    def by_rule(self, title: str) -> list[Cause]:
+        """Name the rules behind every flag. `title` serves a detector that is a single rule."""
+        flagged = {name: np.flatnonzero(flags) for name, flags in self.cells.items()}
+        causes = self.causes or [Cause(name, title, rows) for name, rows in flagged.items()]
+        return [each for each in causes if len(each.rows) and each.column in flagged]
+
+
+class TableDetector(ABC):
+    """A built-in detector that needs more of a table than its tidy features."""
+
+    @abstractmethod
+    def flag(self, table: Table) -> Detection:
+        """Learn from the training rows, and flag the table. The detector keeps nothing."""
 
 
 class ModelDetector(ABC):
@@ -57,7 +83,7 @@ def flags_training_rows(detector: object) -> bool:
 
 def is_detector(candidate: object) -> bool:
     """Tell whether an object is a detector of cells, labels or schema violations."""
-    kinds = Detector | LabelDetector | ModelDetector | SchemaViolations
+    kinds = Detector | LabelDetector | ModelDetector | TableDetector | SchemaViolations
     return isinstance(candidate, kinds) and not isinstance(candidate, type)
 
 
@@ -94,6 +120,8 @@ def detect(detector: Any, table: Table, *, flips: bool = False) -> Detection:
     with seeded_unless_ours(detector, table.seed):
         if isinstance(detector, SchemaViolations):
             detection = _flag_violations(detector, table)
+        elif isinstance(detector, TableDetector):
+            detection = detector.flag(table)
         elif isinstance(detector, LabelDetector):
             detection = _flag_labels(fresh_copy(detector, table.seed), table)
         else:
@@ -112,20 +140,26 @@ def _settings(detector: Any) -> object:
     return type(detector), settings
 
 
-def _chosen_columns(detector: object, table: Table) -> list[Hashable]:
+def chosen_columns(detector: object, table: Table) -> list[Hashable]:
+    """Give the source's names for a detector's `columns=`, or none."""
     chosen = getattr(detector, "columns", None)
     if chosen is not None and not as_list(chosen):
         raise UsageError(f"columns= of {name_of(detector)} is empty, so nothing would be checked.")
     return [table.source_name(name) for name in as_list(chosen)]
 
 
-def _flag_cells(detector: Any, table: Table) -> Detection:
-    names = _chosen_columns(detector, table)
+def refuse_label(detector: object, names: list[Hashable], table: Table) -> None:
+    """Keep the label from a detector whose flags reach a model."""
     if table.scoring and set(names) & set(table.label_columns):
         raise CleaningError(
             f"{name_of(detector)} may not look at the label {table.data.label!r}, which is unknown "
-            "when a decision is made. Take it out of columns=."
+            "when a decision is made. Take it out of the detector's arguments."
         )
+
+
+def _flag_cells(detector: Any, table: Table) -> Detection:
+    names = chosen_columns(detector, table)
+    refuse_label(detector, names, table)
     columns = _columns_to_check(names, table)
     labels = pd.Series(table.labels[table.training])
     if not (known := table.has_label[table.training]).all():
@@ -202,10 +236,11 @@ def _flag_new_violations(detector: SchemaViolations, table: Table) -> Detection:
 
 def _violations_in(raw: pd.DataFrame, detector: SchemaViolations, table: Table) -> Detection:
     """Check a version of the table's raw frame. Flags go under the source's column names."""
-    chosen = _chosen_columns(detector, table)
+    chosen = chosen_columns(detector, table)
     sources = {now: source for source, now in table.raw_names.items()}
     cells = {name: np.zeros(len(table), dtype=bool) for name in chosen or table.raw_names}
     violations = []
+    causes = []
     for violation in detector.violations(raw):
         names = {sources.get(name, name) for name in violation.columns}
         if chosen and names and not names & set(chosen):
@@ -214,7 +249,8 @@ def _violations_in(raw: pd.DataFrame, detector: SchemaViolations, table: Table) 
         if violation.rows is not None:
             for name in cells.keys() & (names or cells):
                 cells[name][violation.rows] = True
-    return Detection(frame_of(cells, len(table)), violations=violations)
+                causes.append(Cause(name, violation.check, violation.rows))
+    return Detection(frame_of(cells, len(table)), violations=violations, causes=causes)
 
 
 def _require_repairable(detection: Detection) -> None:
