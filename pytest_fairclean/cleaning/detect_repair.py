@@ -64,9 +64,7 @@ class Cleaning:
             raise UsageError("FlipLabels() needs a detector of labels, such as LabelErrors().")
         elif isinstance(self.repair, Vote):
             if not isinstance(self.detector, BrokenDependencies):
-                raise UsageError(
-                    "Vote() needs rules to vote by. Pair it with BrokenDependencies()."
-                )
+                raise UsageError("Vote() needs rules. Pair it with BrokenDependencies().")
         elif isinstance(self.detector, Duplicates) and not isinstance(self.repair, DropRows):
             raise UsageError("Duplicates are repaired by DropRows().")
         elif not isinstance(self.repair, Repair):

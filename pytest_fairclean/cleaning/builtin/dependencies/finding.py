@@ -17,7 +17,7 @@ from .majorities import MISSING, Codes, Tally
 from .rules import Rule
 
 _KEPT = 0.85
-"""The least share of rows that keep a rule, and of the variety of its right side that it explains."""
+"""A rule holds in this share of the rows, and explains as much of its right side's variety."""
 _LEAST_ROWS = 30
 _MOST_ROWS = 20_000
 _SCREENED_PAIRS = 500
