@@ -44,6 +44,7 @@ from .evaluation.systems.specs import System as System
 from .explain.explanation import Explanation as Explanation
 from .git.loading import from_git as from_git
 from .mitigation.gap_drivers import GapDrivers as GapDrivers
+from .models.team.trainer import Trainer as Trainer
 from .plugin.fixture import Fairclean as Fairclean
 from .search.estimator import FairCleaningSearch as FairCleaningSearch
 from .search.standard import standard_cleanings as standard_cleanings
