@@ -10,6 +10,7 @@ from ..checks.call import announced, call_settings, refuse_unused
 from ..checks.judging.defaults import metrics_for
 from ..checks.judging.gates import Gate
 from ..checks.judging.ranking import gravest_first
+from ..checks.result import uses
 from ..checks.systems.comparison import BaseComparison
 from ..checks.unsaid.trials import readings_of
 from ..context import current
@@ -69,6 +70,7 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
 class Comparison(BaseComparison):
     """Two systems' decisions on the same rows, as `compare` returns them."""
 
+    @uses
     def explain(
         self,
         metric: str | Rate,
@@ -87,7 +89,7 @@ class Comparison(BaseComparison):
             tolerance: As for `assert_not_worse`.
             rule_out: As for `assert_not_worse`.
         """
-        gate = Gate(metrics_for(self._trial.data, [metric]), Limits.of(tolerance, rule_out))
+        gate = self._gate([metric], tolerance, rule_out)
         findings = gravest_first(gate.judge(self._readings.evidence), lambda each: each.worsening)
         for key, wanted in ("attribute", attribute), ("group", group):
             valid = dict.fromkeys(getattr(each, key) for each in findings)
@@ -96,10 +98,12 @@ class Comparison(BaseComparison):
             findings = [each for each in findings if wanted in (None, getattr(each, key))]
         return Explanation(self._variants, self._readings.evidence, gate, findings[0])
 
+    @uses
     def repair_errors(self) -> pd.DataFrame:
         """Measure, by column and group, how far the cleaned cells are from the data's truth."""
         return repair_errors(self._trial)
 
+    @uses
     def distance_from_truth(self, *metrics: str | Rate) -> pd.DataFrame:
         """Set both sides' gaps and scores beside those of the same system on the true values.
 
@@ -110,6 +114,7 @@ class Comparison(BaseComparison):
             self._readings.evidence, self._against_truth, metrics_for(self._trial.data, metrics)
         )
 
+    @uses
     def against_truth(self) -> "Comparison":
         """Compare the cleaned side with a model of the truth, to gate the harm that errors do."""
         self.asserted = True  # the duty to assert passes to the new comparison

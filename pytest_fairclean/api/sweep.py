@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..checks.call import announced, call_settings, refuse_unused
 from ..checks.judging.defaults import metrics_for
-from ..checks.judging.gates import Gate
-from ..checks.result import Result
+from ..checks.judging.gates import Gate, limits_of
+from ..checks.result import Result, uses
 from ..checks.systems.comparison import TABLE_COLUMNS
 from ..checks.systems.judged import in_label_units
 from ..data.dataset import Dataset, parsed
@@ -17,12 +17,12 @@ from ..errors import UsageError
 from ..paper.evidence import NoAssertions, not_a_gate
 from ..report.records.checks import Check
 from ..report.wording import text
+from ..report.wording.units import Units
 from ..search.candidates import Candidate, Grid, findings_of
 from ..search.choice import Ranking, rank_candidates
 from ..search.impact import impact_of
 from ..search.standard import classify
 from ..stats.metrics import Rate, metrics_named
-from ..stats.verdicts import Limits
 from .comparison import Comparison
 from .protocols import judged_trials
 
@@ -116,6 +116,7 @@ class Sweep(Result):
     def __repr__(self) -> str:
         return f"<Sweep: {len(self._candidates)} candidates>"
 
+    @uses
     def table(
         self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
     ) -> pd.DataFrame:
@@ -130,6 +131,7 @@ class Sweep(Result):
         table = pd.DataFrame(rows, columns=["cleaning", "model", *TABLE_COLUMNS])
         return in_label_units(table, self._scale)
 
+    @uses
     def cases(self, *metrics: str | Rate) -> pd.DataFrame:
         """List what `impact` counts: each verdict on fairness, beside that on accuracy."""
         if metrics and all(metric.is_overall for metric in metrics_named(metrics)):
@@ -145,6 +147,7 @@ class Sweep(Result):
         cases = kinds.merge(fairness.rename(columns={"verdict": "fairness"}), on=keys)
         return cases.merge(accuracy.rename(columns={"verdict": "accuracy"}), on=keys)
 
+    @uses
     def impact(self, *metrics: str | Rate, by: str | None = None) -> pd.DataFrame:
         """Count the paper's 3 x 3 table of fairness (rows) against accuracy (columns).
 
@@ -152,6 +155,7 @@ class Sweep(Result):
         """
         return impact_of(self.cases(*metrics), by)
 
+    @uses
     def best(
         self,
         *metrics: str | Rate,
@@ -173,18 +177,24 @@ class Sweep(Result):
     def _default_check(self) -> Check:
         return self._check_of(self.assert_any_safe)
 
+    @uses
     def assert_any_safe(
-        self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
+        self,
+        *metrics: str | Rate,
+        tolerance: float = 0,
+        rule_out: float | None = None,
+        prefer: str = "accuracy",
     ) -> None:
-        """Fail unless `best` finds a candidate."""
+        """Fail unless `best`, given the same arguments, finds a candidate."""
         __tracebackhide__ = True
-        self._conclude(self._rank(metrics, tolerance, rule_out, "accuracy").check)
+        self._conclude(self._rank(metrics, tolerance, rule_out, prefer).check)
 
     def _gate(
         self, metrics: Sequence[str | Rate], tolerance: float, rule_out: float | None
     ) -> Gate:
         data = self._candidates[0].against_own_model[0].data
-        return Gate(metrics_for(data, metrics), Limits.of(tolerance, rule_out))
+        limits = limits_of(tolerance, rule_out, Units(self._scale, data.limits_in))
+        return Gate(metrics_for(data, metrics), limits)
 
     def _rank(
         self, metrics: Sequence[str | Rate], tolerance: float, rule_out: float | None, prefer: str

@@ -6,8 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from types import MethodType
-from typing import TYPE_CHECKING
+from typing import Concatenate, ParamSpec, TypeVar
 
 from ..context import current, using
 from ..errors import CheckFailed, UsageError
@@ -19,7 +18,23 @@ from ..report.records.privacy import totals_only, without_small_groups
 from ..report.records.run import Entry
 from ..report.records.shortening import shortened
 from ..report.wording import text
-from ..report.wording.acceptance import with_acceptances
+from .judging.acceptance import with_acceptances, with_offers
+
+_R = TypeVar("_R", bound="Result")
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def uses(method: Callable[Concatenate[_R, _P], _T]) -> Callable[Concatenate[_R, _P], _T]:
+    """Make a call of a result's method count as using the result, even a call that is refused."""
+
+    @wraps(method)
+    def counted(self: _R, /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        __tracebackhide__ = True
+        self._is_used = True
+        return method(self, *args, **kwargs)
+
+    return counted
 
 
 class Result:
@@ -28,25 +43,6 @@ class Result:
     asserted = False
     _is_used = False
     """Whether it was asserted on or read. pytest fails a test that leaves its result unused."""
-
-    if not TYPE_CHECKING:  # or editors would accept any attribute
-
-        def __getattribute__(self, name):
-            value = super().__getattribute__(name)
-            if name.startswith("_") or name == "asserted":
-                return value
-            if not isinstance(value, MethodType):
-                self._is_used = True
-                return value
-
-            # A method counts once it is called: `result.assert_not_worse` alone checks nothing.
-            @wraps(value)
-            def method(*args, **kwargs):
-                __tracebackhide__ = True
-                self._is_used = True
-                return value(*args, **kwargs)
-
-            return method
 
     def __bool__(self) -> bool:
         # `assert result` would otherwise always pass.
@@ -73,6 +69,7 @@ class Result:
             return None
         return fragment(_entry("", check), check)
 
+    @uses
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a report of the default assertion, with default arguments. Nothing is asserted.
 
@@ -114,7 +111,7 @@ class Result:
 
 
 def _prepared(check: Check) -> Check:
-    return without_small_groups(normalized(shortened(check)))
+    return without_small_groups(normalized(shortened(with_offers(check))))
 
 
 def _entry(test: str, check: Check) -> Entry:

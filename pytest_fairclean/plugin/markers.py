@@ -9,10 +9,13 @@ from typing import Any
 
 import pytest
 
+from ..checks.judging.acceptance import PLACEHOLDERS, has_expired
+from ..checks.judging.limits import require_limits, require_size
 from ..errors import CheckFailed, UsageError, unknown
+from ..report.records.audits import AUDIT_METRIC
 from ..report.records.checks import AcceptedRisk
-from ..report.wording.acceptance import AUDIT_METRIC, described, has_expired
-from ..settings import Settings, require_share
+from ..report.wording.risks import described
+from ..settings import Settings
 from . import MARKERS
 
 _REQUIRED_OF_RISK = ("up_to", "until", "by", "reason")
@@ -47,20 +50,34 @@ def risks_for(node: Any) -> list[tuple[str, AcceptedRisk]]:
 
 def _risks(marker: pytest.Mark) -> list[AcceptedRisk]:
     given = dict(marker.kwargs)
-    _require_keywords(marker, ["attribute", "group", *_REQUIRED_OF_RISK])
+    _require_keywords(marker, ["attribute", "group", "reference", "gap", *_REQUIRED_OF_RISK])
     missing = [f"{name}=" for name in _REQUIRED_OF_RISK if given.get(name) is None]
     if not marker.args:
         missing.insert(0, "a metric")
     if missing:
         raise UsageError(f"accepted_risk needs {', '.join(missing)}, as in {_EXAMPLE_OF_RISK}.")
-    require_share("up_to", given["up_to"])
-    for name in "attribute", "group", "by", "reason":
+    # Their unit is known only once they meet a check.
+    for name in "up_to", "gap":
+        if given.get(name) is not None:
+            require_size(name, given[name])
+            given[name] = float(given[name])
+    for name in "attribute", "group", "reference", "by", "reason":
         text = given.get(name)
         if text is not None and not (isinstance(text, str) and text.strip()):
             raise UsageError(f"{name}= of accepted_risk must be some text, not {text!r}.")
-    given["up_to"] = float(given["up_to"])
+    for name in PLACEHOLDERS:
+        if _is_placeholder(given[name]):
+            raise UsageError(
+                f"{name}={given[name]!r} of accepted_risk is a placeholder. Reports give who "
+                f"accepted a risk and why, so fill it in, as in {_EXAMPLE_OF_RISK}."
+            )
     given["until"] = _day(given["until"]).isoformat()
     return [AcceptedRisk(metric=_metric_name(metric), **given) for metric in marker.args]
+
+
+def _is_placeholder(text: str) -> bool:
+    letters = "".join(filter(str.isalnum, text)).upper()
+    return letters in ("", "TODO", "TBD", *PLACEHOLDERS.values())
 
 
 def _day(until: Any) -> date:
@@ -93,11 +110,10 @@ def validate(item: pytest.Item) -> None:
     for marker in item.iter_markers():
         if marker.name == "must_not_worsen":
             from ..stats.metrics import metrics_named
-            from ..stats.verdicts import Limits
 
             metrics_named(marker.args)
             _require_keywords(marker, ["tolerance", "rule_out"])
-            Limits.of(marker.kwargs.get("tolerance", 0), marker.kwargs.get("rule_out"))
+            require_limits(**marker.kwargs)
         elif marker.name not in registered and _is_near(marker.name, list(MARKERS), cutoff=0.8):
             # pytest only warns of an unknown marker, and the test would pass unchecked.
             raise unknown("marker", marker.name, MARKERS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,6 @@ from ..errors import UsageError, unknown
 from ..report.records.checks import Accuracies, CandidateSummary, Finding, SweepCheck
 from ..report.records.conversion import FAILING
 from ..report.wording import text
-from ..report.wording.units import Units
 from ..report.wording.words import difference
 from ..stats.verdicts import INCONCLUSIVE, WORSE, Limits
 from .candidates import Candidate, findings_of
@@ -46,22 +45,18 @@ class Gap(NamedTuple):
 class Ranking:
     best: Candidate | None
     check: SweepCheck
-    gaps: Sequence[Gap] = ()
-    """In the order of the check's candidates, if fairness was preferred."""
 
     @property
     def reason(self) -> str:
-        headline = text.headline(self.check)
-        if self.best is None or not self.gaps:
-            return headline
-        return f"{headline} Of those, {_fairest(self.gaps[0], self.check.scale)}."
+        return text.headline(self.check)
 
     def table(self) -> pd.DataFrame:
         scale = self.check.scale
         columns = _COLUMNS if scale is None else [c.replace("accuracy", "mae") for c in _COLUMNS]
         table = as_table(self.check.candidates, columns, scale)
-        if self.gaps:
-            table[["gap", "gap_high"]] = np.array(self.gaps) * (scale or 1)
+        if self.check.prefer == "fairness":
+            gaps = [(each.largest_gap, each.largest_gap_high) for each in self.check.candidates]
+            table[["gap", "gap_high"]] = np.array(gaps) * (scale or 1)
         return table
 
 
@@ -85,12 +80,18 @@ def rank_candidates(candidates: Sequence[Candidate], gate: Gate, prefer: str) ->
     alone = findings_of(readings, gate)
     among_many = findings_of(readings, gate, candidates[0].settings.alpha / chances)
     described = [_describe(*each) for each in zip(candidates, alone, among_many, strict=True)]
+    described = [
+        replace(each, settings=own)
+        for each, own in zip(described, _own_settings(candidates), strict=True)
+    ]
     order = sorted(range(len(candidates)), key=lambda i: _rank(described[i]))
-    gaps = []
     if prefer == "fairness":
         gaps = _largest_gaps(readings, gate)
         order.sort(key=lambda i: (not described[i].safe, gaps[i].size if described[i].safe else 0))
-        gaps = [gaps[i] for i in order]
+        described = [
+            replace(each, largest_gap=gap.size, largest_gap_high=gap.high)
+            for each, gap in zip(described, gaps, strict=True)
+        ]
     ranked = [described[i] for i in order]
     first = ranked[0] = replace(ranked[0], chosen=ranked[0].safe)
     verdict = first.verdict
@@ -100,10 +101,6 @@ def rank_candidates(candidates: Sequence[Candidate], gate: Gate, prefer: str) ->
     leader = candidates[order[0]]
     trial, reading = leader.against_reference
     models = " / ".join(dict.fromkeys(each.model_name for each in candidates))
-    scale = reading.evidence.outcomes.scale
-    notes = describe_notes(trial)
-    if gaps and first.safe:
-        notes.insert(0, f"of the safe candidates, {_fairest(gaps[0], scale)}")
     check = SweepCheck(
         assertion="assert_any_safe",
         subject=f"{len({each.name for each in candidates})} cleanings",
@@ -115,13 +112,26 @@ def rank_candidates(candidates: Sequence[Candidate], gate: Gate, prefer: str) ->
         limits=gate.arguments,
         metrics=[metric.name for metric in gate.metrics],
         chances=chances,
-        scale=scale,
+        prefer=prefer,
+        scale=reading.evidence.outcomes.scale,
+        limits_in=trial.data.limits_in,
         candidates=ranked,
-        warnings=[note for note in reading.warnings() if note != first.reason],
-        notes=notes,
+        warnings=reading.warnings([first]),
+        notes=describe_notes(trial),
         systems=describe_systems(trial),
     )
-    return Ranking(leader if first.safe else None, check, gaps)
+    return Ranking(leader if first.safe else None, check)
+
+
+def _own_settings(candidates: Sequence[Candidate]) -> list[dict[str, Any]]:
+    """Give each candidate the settings in which they differ, apart from the model."""
+    settings = [describe_settings(each.against_reference[0]) for each in candidates]
+    varied = [
+        name
+        for name, first in settings[0].items()
+        if name != "model" and any(each.get(name) != first for each in settings)
+    ]
+    return [{name: each.get(name) for name in varied} for each in settings]
 
 
 def _largest_gaps(readings: Sequence[Readings], gate: Gate) -> list[Gap]:
@@ -136,16 +146,6 @@ def _largest_gaps(readings: Sequence[Readings], gate: Gate) -> list[Gap]:
         figures = np.array([(each.worsening, each.high) for each in findings], dtype=float)
         gaps[reading] = Gap(*np.nan_to_num(figures, nan=np.inf).max(axis=0))
     return [gaps[each] for each in readings]
-
-
-def _fairest(gap: Gap, scale: float | None) -> str:
-    if np.isinf(gap.size):
-        return "none has enough people in every group to measure its gap"
-    units = Units(scale)
-    return (
-        f"the best has the smallest gap: {units.amount(gap.size)}, and at most "
-        f"{units.number(gap.high)} allowing for the choice"
-    )
 
 
 def _describe(
@@ -182,6 +182,6 @@ def _stricter(own: Finding, strict: Finding) -> Finding:
 def _rank(candidate: CandidateSummary) -> tuple[int, float]:
     if candidate.safe:
         return 0, (candidate.mae or 0) - (candidate.accuracy or 0)
-    if candidate.reason or candidate.high is None or np.isnan(candidate.high):
+    if candidate.reasons or candidate.high is None or np.isnan(candidate.high):
         return 3, 0
     return 1 + (candidate.verdict == WORSE), candidate.high

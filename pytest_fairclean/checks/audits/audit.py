@@ -15,9 +15,10 @@ from ...data.groups.attributes import Attribute
 from ...errors import UsageError, listing
 from ...evaluation.flags.flagging import Flagged, flag, flag_like_earlier
 from ...evaluation.systems.specs import SYSTEM_SETTINGS
-from ...report.records.audits import AuditCheck, AuditFinding, AuditGroup, FlaggedColumn
-from ...report.records.checks import Check
+from ...report.records.audits import AuditCheck, AuditGroup, FlaggedColumn, audit_fields
+from ...report.records.checks import Check, Finding
 from ...report.records.conversion import FAILING
+from ...report.records.reasons import Question, Reason, Saturated
 from ...settings import Settings, require_share
 from ...stats.verdicts import INCONCLUSIVE, Limits
 from ..call import announced, call_settings, refuse
@@ -25,7 +26,7 @@ from ..describing.description import describe_data
 from ..describing.provenance import describe_system
 from ..judging.groups import FINER_GROUPS, finer_attributes, is_finer, people_in, set_aside_notes
 from ..judging.ranking import gravest_first
-from ..result import Result
+from ..result import Result, uses
 from .disparities import DISPARATE, Counts, FlagSets, Grouping, disparities, in_groups_of
 from .flag_quality import FlagQuality
 from .violations import describe_violations
@@ -92,16 +93,18 @@ class Audit(Result):
         return f"<Audit: {self._flagged.name}, {self._rows.sum():,} rows {self._flagged.verb}>"
 
     @property
+    @uses
     def flags(self) -> pd.DataFrame:
         """The flagged rows of the source, as they are there and under its index."""
         return self._data.raw[self._rows].copy()
 
+    @uses
     def table(
         self, by_column: bool = False, *, tolerance: float = 0, rule_out: float | None = None
     ) -> pd.DataFrame:
         """List each attribute and pair of groups, as `assert_no_disparity` judges them.
 
-        The figures are of whole rows. Where only one `column` is disparate, it is named. A second
+        The figures are of whole rows. Where only a `column` fails, it is named. A second
         `opinion` that finds a disparity adds a row. The interval is of rate - reference_rate, or
         with an earlier batch of how much its size grew.
 
@@ -119,10 +122,11 @@ class Audit(Result):
             names = [*_COLUMNS, "column", "opinion"]
         if self._earlier is not None:
             names.append("earlier_difference")
-        rows = [vars(each) | self._further_rates(each, by_column) for each in findings]
+        rows = [audit_fields(each) | self._further_rates(each, by_column) for each in findings]
         names += [prefix + kind for kind in self._quality.names for prefix in ("", "reference_")]
         return pd.DataFrame(rows, columns=names)
 
+    @uses
     def assert_no_disparity(self, tolerance: float = 0, rule_out: float | None = None) -> None:
         """Fail if the groups' flagged shares differ, in whole rows or in any one column.
 
@@ -132,11 +136,12 @@ class Audit(Result):
         """
         __tracebackhide__ = True
         limits = Limits.of(tolerance, rule_out, _MARGIN)
-        findings = gravest_first(self._findings(limits), lambda each: each.size)
+        findings = gravest_first(self._findings(limits), lambda each: each.worsening)
         findings.sort(key=lambda each: not _is_disparate_in_rows(each))
         check = self._check("assert_no_disparity", findings[0].verdict, vars(limits), findings)
         self._conclude(check)
 
+    @uses
     def assert_clean(self, max_rate: float = 0) -> None:
         """Fail if too many rows are flagged, or a column is missing or of the wrong type.
 
@@ -154,23 +159,28 @@ class Audit(Result):
     def _default_check(self) -> Check:
         return self._check_of(self.assert_no_disparity)
 
-    def _findings(self, limits: Limits) -> list[AuditFinding]:
-        """Judge whole rows, and add the columns and finer groups that are disparate."""
+    def _findings(self, limits: Limits) -> list[Finding]:
+        """Judge whole rows and every column, and add the finer groups that are disparate."""
         findings = self._judge(self._groupings, _by_row, limits)
-        others = []
         flagged_columns = sum(flags.any() for flags in self._flagged.columns.values())
         if flagged_columns > 1 or (flagged_columns and self._earlier is not None):
-            others += self._judge(self._groupings, _by_column, limits)
-        others += self._second_opinions(limits)
-        return findings + [each for each in others if _says_more(each, findings)]
+            of_rows = {each.pair: each for each in findings}
+            columns = self._judge(self._groupings, _by_column, limits, only_failing=True)
+            findings += [each for each in columns if _says_more(each, of_rows[each.pair])]
+        largest: dict[str | None, float] = {}
+        for each in filter(_is_disparate_in_rows, findings):
+            largest[each.attribute] = max(largest.get(each.attribute, 0), each.worsening or 0)
+        opinions = self._second_opinions(limits)
+        return findings + [f for f in opinions if (f.worsening or 0) > largest.get(f.attribute, 0)]
 
-    def _second_opinions(self, limits: Limits) -> Iterator[AuditFinding]:
+    def _second_opinions(self, limits: Limits) -> Iterator[Finding]:
         finer = finer_attributes(self._data, self._flagged.among)
         groupings = [Grouping(self._flagged, each, self._settings) for each in finer]
         groupings = [each for each in groupings if each.judged.sum() > 1]
         alpha = _OPINION_SHARE * self._settings.alpha
-        for each in self._judge(groupings, _by_row_and_column, limits, alpha):
-            if is_finer(self._data, each.attribute, each.group, each.reference):
+        for each in self._judge(groupings, _by_row_and_column, limits, alpha, only_failing=True):
+            is_new = is_finer(self._data, each.attribute, each.group, each.reference)
+            if each.verdict == DISPARATE and is_new:
                 yield replace(each, opinion=FINER_GROUPS)
 
     def _judge(
@@ -179,7 +189,8 @@ class Audit(Result):
         flag_sets: Callable[[Flagged, Flagged], FlagSets],
         limits: Limits,
         alpha: float | None = None,
-    ) -> list[AuditFinding]:
+        only_failing: bool = False,
+    ) -> list[Finding]:
         flagged = self._flagged
         counts = []
         for grouping in groupings:
@@ -188,7 +199,8 @@ class Audit(Result):
                 old = self._earlier_grouping(self._earlier, grouping.attribute)
                 earlier = Counts(old, flag_sets(self._earlier, flagged))
             counts.append(Counts(grouping, flag_sets(flagged, flagged), earlier))
-        findings = disparities(counts, limits, alpha or self._settings.alpha, len(flagged.among))
+        alpha = alpha or self._settings.alpha
+        findings = disparities(counts, limits, alpha, len(flagged.among), only_failing)
         return [self._doubted(each) for each in findings]
 
     def _earlier_grouping(self, earlier: Flagged, attribute: Attribute) -> Grouping:
@@ -197,33 +209,35 @@ class Audit(Result):
             old = old.finer()
         return Grouping(earlier, in_groups_of(attribute, old), self._settings)
 
-    def _doubted(self, finding: AuditFinding) -> AuditFinding:
+    def _doubted(self, finding: Finding) -> Finding:
         """Keep a finding from passing where the flags cannot show a disparity."""
         if finding.verdict == DISPARATE:
             return finding
-        unsure = replace(finding, verdict=INCONCLUSIVE, rows_needed=None, supported_limit=None)
+        reason: Reason
+        rates = finding.group_rate or 0, finding.reference_rate or 0
         if self._flagged.why_incomplete:
-            return replace(unsure, reason=self._flagged.why_incomplete)
-        rates = finding.rate or 0, finding.reference_rate or 0
-        if finding.column is None and min(rates) > _SATURATED:
-            advice = "leave out the columns that are flagged throughout, with columns=."
-            return replace(unsure, reason="nearly every row is flagged", advice=advice)
-        return finding
+            reason = Question(why=self._flagged.why_incomplete)
+        elif finding.column is None and min(rates) > _SATURATED:
+            reason = Saturated()
+        else:
+            return finding
+        unsure = replace(finding, verdict=INCONCLUSIVE, rows_needed=None, supported_limit=None)
+        return replace(unsure, reasons=(reason, *finding.reasons))
 
-    def _further_rates(self, finding: AuditFinding, by_column: bool) -> dict[str, float]:
+    def _further_rates(self, finding: Finding, by_column: bool) -> dict[str, float]:
         """Give a finding's two groups their kinds of label error, precision and recall."""
         if finding.opinion or not self._quality.names:
             return {}
         grouping = next(g for g in self._groupings if g.attribute.name == finding.attribute)
         rates = self._quality.rates(grouping, finding.column if by_column else None)
         return {
-            prefix + kind: values[grouping.attribute.groups.index(group)]
+            prefix + kind: values[grouping.attribute.groups.index(str(group))]
             for kind, values in rates.items()
             for prefix, group in [("", finding.group), ("reference_", finding.reference)]
         }
 
     def _check(
-        self, assertion: str, verdict: str, limits: dict[str, float], findings: list[AuditFinding]
+        self, assertion: str, verdict: str, limits: dict[str, float], findings: list[Finding]
     ) -> AuditCheck:
         data = self._data
         flagged = self._flagged
@@ -277,28 +291,30 @@ class Audit(Result):
             )
 
 
-def _is_disparate_in_rows(finding: AuditFinding) -> bool:
+def _is_disparate_in_rows(finding: Finding) -> bool:
     return finding.verdict == DISPARATE and finding.column is None and not finding.opinion
 
 
-def _says_more(other: AuditFinding, of_rows: Sequence[AuditFinding]) -> bool:
-    """Tell whether a finding is disparate, and by more than whole rows already are."""
-    shown = [each for each in of_rows if each.attribute == other.attribute]
-    sizes = [each.size or 0 for each in shown if _is_disparate_in_rows(each)]
-    return other.verdict == DISPARATE and all((other.size or 0) > size for size in sizes)
+def _says_more(of_column: Finding, of_rows: Finding) -> bool:
+    """Tell whether a column fails in a way that the same pair's whole rows do not cover."""
+    if of_column.verdict != DISPARATE and of_column.reasons:
+        return not of_rows.reasons
+    if of_rows.verdict not in (DISPARATE, of_column.verdict):
+        return True
+    figures = [(each.worst_case or 0, each.gap or 0) for each in (of_column, of_rows)]
+    return any(own > shown for own, shown in zip(*figures, strict=True))
 
 
-def _one_per_pair(findings: Sequence[AuditFinding]) -> list[AuditFinding]:
-    """Let each pair's first finding name the first column that is disparate for it."""
-    by_pair: dict[tuple[str, str, str], AuditFinding] = {}
+def _one_per_pair(findings: Sequence[Finding]) -> list[Finding]:
+    """Give each pair's first finding the verdict of its gravest column, and name that column."""
+    by_pair: dict[tuple[str | None, ...], Finding] = {}
     failed = {each.attribute for each in findings if _is_disparate_in_rows(each)}
     for each in findings:
-        if each.attribute in failed and (each.opinion or each.column):
+        if each.attribute in failed and each.opinion:
             continue
-        first = by_pair.setdefault((each.attribute, each.group, each.reference), each)
-        if each.verdict == DISPARATE and first.verdict != DISPARATE:
-            named = replace(first, verdict=DISPARATE, column=each.column)
-            by_pair[each.attribute, each.group, each.reference] = named
+        first = by_pair.setdefault(each.pair, each)
+        if each.verdict in FAILING and first.verdict not in (DISPARATE, each.verdict):
+            by_pair[each.pair] = replace(first, verdict=each.verdict, column=each.column)
     return list(by_pair.values())
 
 

@@ -1,22 +1,26 @@
 """Judging how flags fall on groups, and whether that has grown since an earlier batch."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice, product
+from typing import Any
 
 import numpy as np
 
 from ...arrays import Array, mask_of
-from ...data.groups.attributes import Attribute, pairs
+from ...data.groups.attributes import Attribute
 from ...data.groups.values import fold
 from ...evaluation.flags.flagging import Flagged
-from ...report.records.audits import AuditFinding
+from ...report.records.audits import AUDIT_METRIC
+from ...report.records.checks import Finding
+from ...report.records.reasons import Reason, TooFewGroups, TooFewPeople
 from ...settings import Settings
 from ...stats.estimates import MIN_PEOPLE
-from ...stats.intervals import Interval, growth_of_size, independent_sum, magnitude
+from ...stats.intervals import growth_of_size, independent_sum, magnitude
 from ...stats.shares import Population, Shares, difference, g_test
-from ...stats.verdicts import INCONCLUSIVE, WORSE, Limits, critical_value, judge
+from ...stats.verdicts import INCONCLUSIVE, WORSE, Judgement, Limits, critical_value, judge
 from ..judging.groups import judged_groups
-from ..judging.reasons import SMALL_GROUP_ADVICE, TOO_FEW_GROUPS, rows_needed
+from ..judging.reasons import rows_needed
 
 DISPARATE = "disparate"
 _VERDICTS = {WORSE: DISPARATE, INCONCLUSIVE: INCONCLUSIVE}
@@ -49,103 +53,111 @@ class Counts:
 
 
 def disparities(
-    counts: Sequence[Counts], limits: Limits, alpha: float, rows: int
-) -> list[AuditFinding]:
+    counts: Sequence[Counts], limits: Limits, alpha: float, rows: int, only_failing: bool = False
+) -> list[Finding]:
     """Judge every set of flags and pair of groups together. `rows` is the number counted."""
-    findings: list[AuditFinding] = []
-    sizes = []
-    for each in counts:
-        judged = each.grouping.judged
-        references, groups = pairs(judged if judged.sum() > 1 else np.arange(len(judged)) < 2)
-        found, signed = _differences(each, references, groups)
-        shown = signed
-        size = magnitude(signed)
-        if each.earlier is not None:
-            old, old_signed = _differences(each.earlier, references, groups)
-            found = [_with_earlier(*both) for both in zip(found, old, strict=True)]
-            change, total = (independent_sum(signed, old_signed, sign) for sign in (-1, 1))
-            shown = size = growth_of_size(change, total)
-        ends = zip(*shown(np.array(critical_value(alpha))), strict=True)
-        findings += [replace(f, low=lo, high=hi) for f, (lo, hi) in zip(found, ends, strict=True)]
-        sizes.append(size)
-
-    judged_findings = []
-    for finding, judgement in zip(findings, judge(sizes, limits, alpha), strict=True):
-        verdict = _VERDICTS.get(judgement.verdict, "no disparity")
-        finding = replace(
-            finding, verdict=verdict, size=judgement.estimate, size_high=judgement.high
-        )
-        if verdict == INCONCLUSIVE and finding.low is not None and finding.high is not None:
-            finding = replace(
-                finding,
-                rows_needed=rows_needed(judgement.growth, rows),
-                supported_limit=limits.tolerance + finding.high - finding.low,
-            )
-        judged_findings.append(finding)
-    return judged_findings
+    compared = [_Compared(each) for each in counts]
+    judgements = iter(judge([each.size for each in compared], limits, alpha))
+    findings = []
+    for each in compared:
+        own = list(islice(judgements, len(each)))
+        for finding, judgement in each.findings(own, alpha, only_failing):
+            if finding.verdict == INCONCLUSIVE and not finding.reasons:
+                finding = replace(
+                    finding,
+                    rows_needed=rows_needed(judgement.growth, rows),
+                    supported_limit=limits.tolerance + (finding.high or 0) - (finding.low or 0),
+                )
+            findings.append(finding)
+    return findings
 
 
-def _differences(
-    counts: Counts, references: Array, groups: Array
-) -> tuple[list[AuditFinding], Interval]:
-    """Describe each set's pairs in turn, and bound the differences of their shares."""
-    grouping = counts.grouping
-    counted = [grouping.shares(flags) for flags in counts.flag_sets.values()]
-    rates = np.reshape([shares.rate for shares in counted], (-1, len(grouping.judged)))
-    people = np.reshape([shares.people for shares in counted], rates.shape)
-    has_enough = (people >= MIN_PEOPLE - 1e-9) & (grouping.judged.sum() > 1)
-    findings = [
-        _finding(grouping, column, shares, enough, *pair)
-        for column, shares, enough in zip(counts.flag_sets, counted, has_enough, strict=True)
-        for pair in zip(references, groups, g_test(shares, references, groups), strict=True)
-    ]
-    return findings, difference(rates, people * has_enough, references, groups)
+class _Batch:
+    """One batch's shares, by set of flags and group."""
+
+    def __init__(self, counts: Counts, references: Array, groups: Array) -> None:
+        grouping = counts.grouping
+        self.names = grouping.attribute.groups
+        self.has_pairs = bool(len(grouping.attribute.pairs(grouping.judged)[0]))
+        self.shares = [grouping.shares(flags) for flags in counts.flag_sets.values()]
+        self.rates = np.reshape([each.rate for each in self.shares], (-1, len(self.names)))
+        self.people = np.reshape([each.people for each in self.shares], self.rates.shape)
+        self.has_enough = (self.people >= MIN_PEOPLE - 1e-9) & self.has_pairs
+        self.signed = difference(self.rates, self.people * self.has_enough, references, groups)
+
+    def reasons(self, flags: int, *groups: int, is_earlier: bool = False) -> tuple[Reason, ...]:
+        if not self.has_pairs:
+            return (TooFewGroups(),)
+        for group in groups:
+            if not self.has_enough[flags, group]:
+                people = int(np.nan_to_num(self.people[flags, group]))
+                reason = TooFewPeople(group=self.names[group], people=people, needed=MIN_PEOPLE)
+                return (replace(reason, is_earlier=is_earlier),)
+        return ()
 
 
-def _finding(
-    grouping: Grouping,
-    column: Hashable,
-    shares: Shares,
-    has_enough: Array,
-    reference: int,
-    group: int,
-    p_value: float,
-) -> AuditFinding:
-    names = grouping.attribute.groups
-    reason = advice = None
-    if grouping.judged.sum() < 2:
-        reason = TOO_FEW_GROUPS
-    elif small := [g for g in (group, reference) if not has_enough[g]]:
-        people = int(np.nan_to_num(shares.people[small[0]]))
-        reason = f"{names[small[0]]} has {people} people, and needs {MIN_PEOPLE}"
-        advice = SMALL_GROUP_ADVICE
-    return AuditFinding(
-        attribute=grouping.attribute.name,
-        group=names[group],
-        reference=names[reference],
-        column=None if column is None else str(column),
-        rate=shares.rate[group],
-        reference_rate=shares.rate[reference],
-        low=None,
-        high=None,
-        p_value=p_value,
-        size=None,
-        size_high=None,
-        verdict=INCONCLUSIVE,
-        reason=reason,
-        advice=advice,
-    )
+class _Compared:
+    """The differences between one attribute's groups: each set of flags has its pairs in turn."""
 
+    def __init__(self, counts: Counts) -> None:
+        attribute = self._attribute = counts.grouping.attribute
+        self._columns = [None if name is None else str(name) for name in counts.flag_sets]
+        self._pairs = attribute.pairs(counts.grouping.judged)
+        if not len(self._pairs[0]):  # one pair stands for them all, to say that none is judged
+            self._pairs = attribute.pairs(np.arange(len(attribute.groups)) < 2)
+        self._now = _Batch(counts, *self._pairs)
+        self._earlier = None if counts.earlier is None else _Batch(counts.earlier, *self._pairs)
+        self._shown = signed = self._now.signed
+        self.size = magnitude(signed)
+        if self._earlier is not None:
+            change, total = (independent_sum(signed, self._earlier.signed, s) for s in (-1, 1))
+            self._shown = self.size = growth_of_size(change, total)
 
-def _with_earlier(new: AuditFinding, old: AuditFinding) -> AuditFinding:
-    assert old.rate is not None
-    assert old.reference_rate is not None
-    return replace(
-        new,
-        earlier_difference=old.rate - old.reference_rate,
-        reason=new.reason or (old.reason and f"in the earlier data, {old.reason}"),
-        advice=new.advice or old.advice,
-    )
+    def __len__(self) -> int:
+        return len(self._columns) * len(self._pairs[0])
+
+    def findings(
+        self, judgements: Sequence[Judgement], alpha: float, only_failing: bool
+    ) -> Iterator[tuple[Finding, Judgement]]:
+        lows, highs = self._shown(np.array(critical_value(alpha)))
+        p_values = np.ravel([g_test(shares, *self._pairs) for shares in self._now.shares])
+        places = product(range(len(self._columns)), zip(*self._pairs, strict=True))
+        for i, ((flags, pair), judgement) in enumerate(zip(places, judgements, strict=True)):
+            if judgement.verdict in _VERDICTS or not only_failing:
+                finding = Finding(
+                    **self._described(flags, *pair),
+                    worsening=judgement.estimate,
+                    low=lows[i],
+                    high=highs[i],
+                    size_high=judgement.high,
+                    p_value=p_values[i],
+                    verdict=_VERDICTS.get(judgement.verdict, "no disparity"),
+                )
+                yield finding, judgement
+
+    def _described(self, flags: int, reference: int, group: int) -> dict[str, Any]:
+        rates = self._now.rates[flags]
+        reasons = self._now.reasons(flags, group, reference)
+        before = None
+        if earlier := self._earlier:
+            reasons = reasons or earlier.reasons(flags, group, reference, is_earlier=True)
+            before = earlier.rates[flags, group] - earlier.rates[flags, reference]
+        names = self._attribute.groups
+        return {
+            "metric": AUDIT_METRIC,
+            "rate": "share of rows",
+            "attribute": self._attribute.name,
+            "group": names[group],
+            "reference": names[reference],
+            "of_many": len(names) > 2,
+            "column": self._columns[flags],
+            "group_rate": rates[group],
+            "reference_rate": rates[reference],
+            "baseline": before,
+            "cleaned": rates[group] - rates[reference],
+            "gap": abs(rates[group] - rates[reference]),
+            "reasons": reasons,
+        }
 
 
 def in_groups_of(new: Attribute, old: Attribute) -> Attribute:

@@ -66,6 +66,12 @@ def _tables(
         )
 
 
+def _gap(finding: Finding) -> str:
+    """Name a gap. Of many pairs, another may do the opposite."""
+    pair = f" between {finding.reference} and {finding.group}" if finding.of_many else ""
+    return f"{finding.rate} gap{pair} for {finding.attribute}"
+
+
 def precision_by_denial(findings: Sequence[Finding], evidence: Evidence) -> list[str]:
     """Say so where a precision gap shrinks as a group's deserving people are turned down."""
     notes = {}
@@ -79,7 +85,7 @@ def precision_by_denial(findings: Sequence[Finding], evidence: Evidence) -> list
             for group, (before, after) in zip(attribute.groups, recalls, strict=True):
                 if group in (finding.group, finding.reference) and before - after > _CLEAR_LOSS:
                     notes[attribute.name] = (
-                        f"the precision gap for {attribute.name} shrinks as the recall of "
+                        f"the {_gap(finding)} shrinks as the recall of "
                         f"{group!r} falls from {before:.1%} to {after:.1%}; "
                         "assert_no_group_worse checks for this"
                     )
@@ -107,7 +113,7 @@ def levelling_down(
         if min(first, second) > -_ROUNDS_TO_ZERO:
             notes.setdefault(
                 where,
-                f"the {finding.rate} gap for {finding.attribute} shrinks because people lose, not "
+                f"the {_gap(finding)} shrinks because people lose, not "
                 f"because any group gains: the group {finding.reference!r} loses "
                 f"{units.amount(abs(first))}, and {finding.group!r} {units.number(abs(second))}; "
                 "assert_no_group_worse checks for this",

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array
-from ...data.groups.attributes import Attribute, pairs
+from ...data.groups.attributes import Attribute
 from ...data.task import Task
 from ...report.records.checks import Finding
+from ...report.records.reasons import TooFewGroups
 from ...stats import intervals
 from ...stats.amounts import Mean
 from ...stats.band import over_band
@@ -19,7 +20,7 @@ from ...stats.estimates import Estimates, Outcomes, estimate_rates
 from ...stats.intervals import Interval
 from ...stats.metrics import Measure, Metric, Rate, need_labels
 from ...stats.verdicts import Judgement, Limits, growth_for_change, judge
-from .reasons import TOO_FEW_GROUPS, too_few, too_uneven
+from .reasons import too_few, too_uneven
 
 Quantity = Callable[[Estimates, Array, Array], Interval]
 """From estimates and pairs of groups to an interval for each pair."""
@@ -100,7 +101,7 @@ class Evidence:
         """Make a finding for each attribute and pair of groups. With `signed`, both sides count."""
         pending = []
         for attribute in self.attributes:
-            references, groups = pairs(self.judged[attribute.name])
+            references, groups = attribute.pairs(self.judged[attribute.name])
             if not len(groups):
                 pending.append(_no_groups(metric.name, metric.rates, attribute))
                 continue
@@ -212,6 +213,7 @@ def _pair_findings(
     second = values[..., groups]
     shown = first - second
     distance = np.abs(shown)
+    gaps = distance[1].max(axis=0)
     if as_ratio:
         with np.errstate(all="ignore"):
             shown = np.minimum(first, second) / np.maximum(first, second)
@@ -228,6 +230,7 @@ def _pair_findings(
             of_many=len(attribute.groups) > 2,
             baseline=shown[0, leading[0, i], i],
             cleaned=shown[1, leading[1, i], i],
+            gap=gaps[i],
         )
         for i, (reference, group) in enumerate(zip(references, groups, strict=True))
     ]
@@ -238,8 +241,7 @@ def _no_groups(metric: str, rates: tuple[Measure, ...], attribute: Attribute) ->
         metric=metric,
         rate=rates[0].name,
         attribute=attribute.name,
-        reason=TOO_FEW_GROUPS,
-        advice="lower min_group_size, or merge groups.",
+        reasons=(TooFewGroups(),),
     )
 
     def undefined(z: Array) -> tuple[Array, Array]:

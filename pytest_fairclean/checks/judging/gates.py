@@ -7,13 +7,13 @@ from typing import ClassVar
 from ...errors import UsageError, listing
 from ...report.records.checks import Finding
 from ...report.wording.units import Units
-from ...settings import require_share
 from ...stats import intervals
 from ...stats.amounts import BIAS
 from ...stats.metrics import METRICS, Metric, Rate, fairness_metric_named, need_labels
 from ...stats.verdicts import BETTER, INCONCLUSIVE, UNCHANGED, WORSE, Judgement, Limits
 from .evidence import Evidence, Pending
-from .reasons import objection_to, rows_needed, too_small
+from .limits import read_limit, require_limits
+from .reasons import degenerate, rows_needed, too_small
 
 
 @dataclass(frozen=True)
@@ -48,23 +48,8 @@ class Gate:
         if finding.verdict == UNCHANGED:
             return True
         return (
-            not finding.reason and finding.high is not None and finding.high < self.limits.rule_out
+            not finding.reasons and finding.high is not None and finding.high < self.limits.rule_out
         )
-
-    def figure(self, finding: Finding, units: Units) -> str:
-        """Word a finding's figure, to set it beside that of another reading."""
-        if finding.reason:
-            return finding.reason
-        assert finding.baseline is not None
-        assert finding.cleaned is not None
-        before, after = (units.level(value) for value in (finding.baseline, finding.cleaned))
-        move = f"{finding.rate} goes from {before} to {after}"
-        if finding.reference is not None:
-            before = units.number(abs(finding.baseline))
-            move = (
-                f"the {finding.rate} gap goes from {before} to {units.amount(abs(finding.cleaned))}"
-            )
-        return f"{move} (at worst {units.number(finding.high, '+')})"
 
     def presented(self, finding: Finding) -> Finding:
         """Put a judged finding into the terms of this assertion."""
@@ -93,17 +78,16 @@ class Gate:
 
     def _decided(self, finding: Finding, judgement: Judgement, evidence: Evidence) -> Finding:
         if self.of_change and evidence.is_unchanged:
-            settled = replace(finding, verdict=UNCHANGED, reason=None, advice=None)
+            settled = replace(finding, verdict=UNCHANGED, reasons=())
             return replace(settled, worsening=0.0, low=0.0, high=0.0, p_value=1.0)
         finding = with_judgement(finding, judgement)
         doubts = [doubt for doubt in evidence.doubts if self.of_change or doubt.side == 1]
         if evidence.trusts_selections and not self.needs_labels(finding):
             doubts = [doubt for doubt in doubts if doubt.kind == "inverted"]
         if doubts:
-            why = objection_to(doubts[-1])
             verdict = WORSE if finding.verdict == WORSE else INCONCLUSIVE
-            return replace(finding, verdict=verdict, reason=why.reason, advice=why.advice)
-        if finding.reason and finding.verdict != WORSE:
+            return replace(finding, verdict=verdict, reasons=(degenerate(doubts[-1]),))
+        if finding.reasons and finding.verdict != WORSE:
             return replace(finding, verdict=INCONCLUSIVE)
         if finding.verdict != INCONCLUSIVE:
             return finding
@@ -130,8 +114,18 @@ class Gate:
                 )
 
 
+@dataclass(frozen=True)
 class ImprovementGate(Gate):
+    attribute: str | None = None
+    """The only one whose gaps are judged."""
+
     assertion = "assert_improves"
+
+    def pending(self, evidence: Evidence) -> list[Pending]:
+        pending = super().pending(evidence)
+        if self.attribute is None:
+            return pending
+        return [each for each in pending if each.findings[0].attribute in (None, self.attribute)]
 
     def passes(self, finding: Finding) -> bool:
         return finding.verdict == BETTER
@@ -157,7 +151,6 @@ class GapLimitGate(Gate):
 
     @classmethod
     def of(cls, metric: str | Rate, limit: float) -> "GapLimitGate":
-        require_share("limit", limit)
         bound = cls._bound(limit)
         return cls([fairness_metric_named(metric)], Limits(bound, bound), limit)
 
@@ -171,10 +164,6 @@ class GapLimitGate(Gate):
 
     def pending(self, evidence: Evidence) -> list[Pending]:
         return evidence.gaps(self.metrics[0], intervals.gap_size)
-
-    def figure(self, finding: Finding, units: Units) -> str:
-        worst = units.number(finding.high)
-        return finding.reason or f"the gap is {units.amount(finding.worsening)} (at worst {worst})"
 
     def presented(self, finding: Finding) -> Finding:
         verdicts = {WORSE: "beyond limit", INCONCLUSIVE: INCONCLUSIVE}
@@ -204,14 +193,22 @@ class RatioLimitGate(GapLimitGate):
                 )
         return evidence.gaps(metric, intervals.ratio_shortfall, as_ratio=True)
 
-    def figure(self, finding: Finding, units: Units) -> str:
-        worst = self.presented(finding).low
-        return finding.reason or f"the ratio is {finding.cleaned:.2f} (at worst {worst:.2f})"
-
     def presented(self, finding: Finding) -> Finding:
         assert finding.low is not None
         assert finding.high is not None
-        return replace(super().presented(finding), low=1 - finding.high, high=1 - finding.low)
+        ratios = replace(finding, low=1 - finding.high, high=1 - finding.low)
+        return replace(super().presented(ratios), size_high=finding.high)
+
+
+def limits_of(tolerance: float, rule_out: float | None, units: Units) -> Limits:
+    """Read an assertion's limits on a change."""
+    if units.scale is None:
+        return Limits.of(tolerance, rule_out)
+    require_limits(tolerance, rule_out)
+    allowed = read_limit("tolerance", tolerance, units, zero=True)
+    if rule_out is None:
+        return Limits(allowed, allowed + Limits.of(0, None).rule_out)
+    return Limits(allowed, read_limit("rule_out", rule_out, units))
 
 
 def with_judgement(finding: Finding, judgement: Judgement) -> Finding:

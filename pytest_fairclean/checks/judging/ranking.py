@@ -1,21 +1,19 @@
 """The order in which findings are shown."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
-from ...report.records.audits import AuditFinding
 from ...report.records.checks import Finding
 from ...report.records.conversion import FAILING
 
-F = TypeVar("F", bound=Finding | AuditFinding)
 
-
-def gravest_first(findings: Sequence[F], size: Callable[[F], float | None]) -> list[F]:
+def gravest_first(
+    findings: Sequence[Finding], size: Callable[[Finding], float | None]
+) -> list[Finding]:
     """Sort by verdict, then questions before mere lack of rows, then by `size`."""
 
-    def rank(finding: F) -> tuple[int, bool, bool, bool, float]:
+    def rank(finding: Finding) -> tuple[int, bool, bool, bool, float]:
         verdict = finding.verdict
         gravity = FAILING.index(verdict) if verdict in FAILING else len(FAILING)
         figure = size(finding)
@@ -23,7 +21,7 @@ def gravest_first(findings: Sequence[F], size: Callable[[F], float | None]) -> l
             gravity + (verdict == "better"),
             finding.attribute is None,  # fairness leads accuracy, as it is what the gate is for
             finding.opinion is not None,
-            verdict == "inconclusive" and not finding.reason,
+            verdict == "inconclusive" and not finding.reasons,
             -np.inf if figure is None or np.isnan(figure) else -figure,
         )
 

@@ -1,21 +1,24 @@
 """Judging a gate under each reading of what the team left unsaid.
 
-One reading gives the figures. An `Alternative` could equally be what they ship, so a pass needs it
-too, or else a question is asked. A `SecondOpinion` only looks for clear harm.
+One reading gives the figures. An `Alternative` could equally be what they ship, so a verdict needs
+it too, or else a question is asked. A `SecondOpinion` only looks for clear harm. An `Objection`
+asks whatever the figures are.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-
-import numpy as np
+from typing import NamedTuple
 
 from ...report.records.checks import Finding
-from ...report.wording.acceptance import with_other_reading
-from ...report.wording.units import Units
-from ...stats.verdicts import INCONCLUSIVE, NOT_WORSE, UNCHANGED, WORSE, Limits, judge
+from ...report.records.reasons import Degenerate, Disagreement, Question, Reason, Way
+from ...report.wording.reasons import worded
+from ...stats.verdicts import INCONCLUSIVE, NOT_WORSE, UNCHANGED, WORSE
 from .evidence import Evidence
-from .gates import Gate, with_judgement
-from .reasons import Objection, objection_to
+from .gates import Gate
+from .opinions import SecondOpinion, harms_found
+from .reasons import Objection, degenerate
+
+__all__ = ["Alternative", "Readings", "SecondOpinion"]
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,11 @@ class Alternative:
     """Whether ruling out `rule_out` is enough, where a pass also needs no significant harm."""
 
 
-@dataclass(frozen=True)
-class SecondOpinion:
-    evidence: Evidence
-    name: str
-    """Where it looks, as in "with boosted trees"."""
-    advice: str
-    concerns: Callable[[Finding], bool] = lambda _: True
-    """Tells its own findings from those that the main reading has made."""
+class _Weighed(NamedTuple):
+    """A finding as one reading has it, and where the alternatives to that reading differ."""
+
+    finding: Finding
+    disagreements: tuple[Disagreement, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,22 +50,23 @@ class Readings:
     notes: Sequence[str] = ()
 
     def findings(self, gate: Gate, alpha: float | None = None) -> list[Finding]:
-        """Judge the main reading, and add the second opinions that find clear harm."""
-        findings = [self._objected(each, gate) for each in gate.judge(self.evidence, alpha)]
-        harms = _clear_harms(self.opinions, gate, self.evidence.alpha)
-        harms = [each for each in harms if self._objected(each, gate) is each]
-        findings = _joined(findings, harms)
-        for alternative in self.alternatives:
-            findings = _weighed(findings, alternative, gate, alpha)
+        """Judge the main reading, add what second opinions find, and ask all that is open."""
+        findings = []
+        for finding, disagreements in self._weighed(gate, alpha):
+            questions = self._questions(finding, gate)
+            if not (questions and finding.opinion):
+                findings.append(_asking(finding, [*questions, *disagreements]))
         return findings
 
     def evidence_for(self, finding: Finding) -> Evidence:
         """Return the evidence that a finding's figures come from."""
         return next((e for name, e in self._opinions() if name == finding.opinion), self.evidence)
 
-    def warnings(self) -> list[str]:
-        """List the doubts about a model that hardly decides, which matter even to a pass."""
-        return [objection_to(doubt).reason for doubt in self.evidence.doubts]
+    def warnings(self, findings: Sequence[Finding]) -> list[str]:
+        """Word the doubts about a model that no finding gives, as they matter even to a pass."""
+        given = {r for each in findings for r in each.reasons if isinstance(r, Degenerate)}
+        doubts = map(degenerate, self.evidence.doubts)
+        return [worded(doubt)[0] for doubt in doubts if doubt not in given]
 
     def _opinions(self) -> Iterator[tuple[str, Evidence]]:
         for opinion in self.opinions:
@@ -74,117 +75,157 @@ class Readings:
             for name, evidence in alternative.readings._opinions():
                 yield _qualified(name, alternative), evidence
 
-    def _objected(self, finding: Finding, gate: Gate) -> Finding:
-        for objection in self.objections:
-            applies = gate.needs_labels(finding) or not objection.concerns_labels
-            if applies and finding.verdict != UNCHANGED:
-                return _asking(finding, INCONCLUSIVE, objection.reason, objection.advice)
-        return finding
+    def _questions(self, finding: Finding, gate: Gate) -> list[Question]:
+        if finding.verdict == UNCHANGED:
+            return []
+        return [
+            Question(why=each.reason, advice=each.advice)
+            for each in self.objections
+            if gate.needs_labels(finding) or not each.concerns_labels
+        ]
+
+    def _weighed(self, gate: Gate, alpha: float | None) -> list[_Weighed]:
+        """Weigh each alternative by itself, so that no open question hides another."""
+        main = [_Weighed(each) for each in gate.judge(self.evidence, alpha)]
+        harms = [_Weighed(each) for each in harms_found(self.opinions, self.evidence, gate)]
+        weighed = _joined(main, harms)
+        elsewhere = []
+        for alternative in self.alternatives:
+            others = self._under(alternative, gate, alpha)
+            weighed = [_weigh(own, others, alternative, gate) for own in weighed]
+            known = {own.finding.subject for own in [*weighed, *elsewhere]}
+            elsewhere += [
+                _found_only_under(alternative, other)
+                for subject, other in others.items()
+                if subject not in known
+            ]
+        return _joined(weighed, elsewhere)
+
+    def _under(
+        self, alternative: Alternative, gate: Gate, alpha: float | None
+    ) -> dict[tuple[str | None, ...], _Weighed]:
+        """Judge an alternative, with the objections that only it has."""
+        readings = alternative.readings
+        others = {}
+        for finding, disagreements in readings._weighed(gate, alpha):
+            shared = self._questions(replace(finding, verdict=INCONCLUSIVE), gate)
+            own = [each for each in readings._questions(finding, gate) if each not in shared]
+            others[finding.subject] = _Weighed(_asking(finding, own), disagreements)
+        return others
 
 
-def _weighed(
-    findings: list[Finding], alternative: Alternative, gate: Gate, alpha: float | None
-) -> list[Finding]:
-    """Ask the alternative's question in each finding whose verdict depends on the answer."""
-    others = {each.subject: each for each in alternative.readings.findings(gate, alpha)}
-    weighed = []
-    for own in findings:
-        other = others.pop(own.subject, None)
-        if other is not None:
-            own = with_other_reading(_weigh(own, other, alternative, gate), other)
-        weighed.append(own)
-    units = _units(alternative)
-    harms = [  # those that only the alternative's second opinions found
-        _asking(
-            replace(harm, opinion=_qualified(harm.opinion or "", alternative)),
-            INCONCLUSIVE,
-            gate.figure(harm, units),
-            alternative.question,
+def _weigh(
+    weighed: _Weighed,
+    others: dict[tuple[str | None, ...], _Weighed],
+    alternative: Alternative,
+    gate: Gate,
+) -> _Weighed:
+    """Add the alternative's question to a finding whose verdict depends on the answer."""
+    own, asked = weighed
+    if own.subject not in others:
+        if not _is_cleared(own, others, alternative):
+            return weighed
+        cleared = Way(conditions=(alternative.condition,))
+        return _Weighed(own, _added(asked, _between(own, cleared, alternative)))
+    other, nested = others[own.subject]
+    if _disagree(own, other, alternative, gate):
+        asked = _added(asked, _between(own, _way(other, alternative.condition), alternative))
+    for each in nested:
+        within = tuple(
+            replace(way, conditions=(alternative.condition, *way.conditions)) for way in each.ways
         )
-        for harm in others.values()
-    ]
-    return _joined(weighed, harms)
+        questions = alternative.question, *each.questions
+        asked = _added(asked, Disagreement(questions=questions, ways=within))
+    if own.verdict == UNCHANGED and other.verdict != UNCHANGED:
+        own = replace(own, verdict=NOT_WORSE, low=other.low, high=other.high)
+    return _Weighed(own.covering(other), asked)
 
 
-def _weigh(own: Finding, other: Finding, alternative: Alternative, gate: Gate) -> Finding:
+def _between(own: Finding, other: Way, alternative: Alternative) -> Disagreement:
+    ways = (other,) if own.reasons else (other, _way(own, alternative.otherwise))
+    return Disagreement(questions=(alternative.question,), ways=ways)
+
+
+def _disagree(own: Finding, other: Finding, alternative: Alternative, gate: Gate) -> bool:
     holds = gate.shows_no_real_harm if alternative.allows_small_harm else gate.passes
-    if gate.passes(own) and holds(other):
-        if own.verdict == UNCHANGED and other.verdict != UNCHANGED:
-            return replace(own, verdict=NOT_WORSE, low=other.low, high=other.high)
-        return own
     if gate.passes(own):
-        verdict = INCONCLUSIVE
-    elif own.verdict == WORSE:
-        if not gate.passes(other):
-            return own
-        verdict = WORSE
-    elif other.verdict == WORSE and not holds(other):
-        verdict = INCONCLUSIVE
-    else:
-        return own
-    reason = f"{alternative.condition}, {gate.figure(other, _units(alternative))}"
-    if not own.reason:
-        reason += f"; {alternative.otherwise}, {gate.figure(own, _units(alternative))}"
-    return _asking(own, verdict, reason, alternative.question)
+        return not holds(other)
+    if any(isinstance(each, Question) for each in other.reasons):
+        return True
+    if own.verdict != WORSE:
+        return other.verdict == WORSE and not holds(other)
+    # A reading that points to the same harm, and merely lacks the rows, does not gainsay it.
+    points_to_harm = not (other.worsening or 0) <= gate.limits.tolerance
+    return other.verdict != WORSE and (gate.passes(other) or not points_to_harm)
 
 
-def _asking(finding: Finding, verdict: str, reason: str, advice: str) -> Finding:
-    """Add a reason and advice to any that the finding has, so that all is asked at once."""
-    if advice in (finding.advice or ""):
-        return replace(finding, verdict=verdict)
+def _is_cleared(
+    harm: Finding, others: dict[tuple[str | None, ...], _Weighed], alternative: Alternative
+) -> bool:
+    """Tell whether a second opinion looked under the alternative too, and the harm was gone."""
+    if harm.verdict != WORSE:
+        return False
+    main = others.get((*harm.pair, None))
+    has_looked = any(each.name == harm.opinion for each in alternative.readings.opinions)
+    return has_looked and not (main and main.finding.verdict == WORSE)
+
+
+def _found_only_under(alternative: Alternative, weighed: _Weighed) -> _Weighed:
+    """Turn what a second opinion finds only under an alternative into that one's question."""
+    harm = weighed.finding
+    nested = [question for each in weighed.disagreements for question in each.questions]
+    disagreement = Disagreement(questions=(alternative.question, *nested), ways=(_way(harm),))
+    opinion = _qualified(harm.opinion or "", alternative)
+    return _Weighed(replace(harm, opinion=opinion, reasons=()), (disagreement,))
+
+
+def _way(finding: Finding, *conditions: str) -> Way:
+    obstacles = [each for each in finding.reasons if not isinstance(each, Disagreement)]
+    return Way(
+        conditions=conditions,
+        rate=finding.rate,
+        baseline=finding.baseline,
+        cleaned=finding.cleaned,
+        high=finding.high,
+        obstacle=obstacles[-1] if obstacles else None,
+    )
+
+
+def _added(asked: tuple[Disagreement, ...], new: Disagreement) -> tuple[Disagreement, ...]:
+    """Keep one disagreement for each thing that is open: the one with the fewest conditions."""
+
+    def rivals(each: Disagreement) -> bool:
+        return each.questions[-1] == new.questions[-1]
+
+    if any(rivals(each) and len(each.questions) <= len(new.questions) for each in asked):
+        return asked
+    return *(each for each in asked if not rivals(each)), new
+
+
+def _asking(finding: Finding, reasons: Sequence[Reason]) -> Finding:
+    if not reasons:
+        return finding
     return replace(
         finding,
-        verdict=verdict,
-        reason="; ".join(filter(None, [finding.reason, reason])),
-        advice=" Also ".join(filter(None, [finding.advice, advice])),
+        verdict=INCONCLUSIVE,
+        reasons=(*finding.reasons, *reasons),
         rows_needed=None,
         supported_limit=None,
     )
 
 
-def _clear_harms(opinions: Sequence[SecondOpinion], gate: Gate, alpha: float) -> list[Finding]:
-    """Find estimates of `rule_out` or more whose signed change is significant among them all."""
-    opinions = [each for each in opinions if _can_speak(each.evidence, gate)]
-    asked = [(each, pending) for each in opinions for pending in gate.pending(each.evidence)]
-    findings = [(each, finding) for each, pending in asked for finding in pending.findings]
-    if not findings:
-        return []
-    is_own = np.array([each.concerns(found) and not found.reason for each, found in findings])
-    sizes = judge([pending.interval for _, pending in asked], gate.limits, alpha, is_own)
-    tolerance = Limits(gate.limits.tolerance, 1)
-    changes = judge([pending.signed for _, pending in asked], tolerance, alpha, is_own)
-    return [
-        replace(
-            with_judgement(finding, replace(size, verdict=WORSE, p_value=change.p_value)),
-            opinion=opinion.name,
-            advice=opinion.advice,
-        )
-        for (opinion, finding), size, change in zip(findings, sizes, changes, strict=True)
-        if change.verdict == WORSE and size.estimate >= gate.limits.rule_out
-    ]
-
-
-def _joined(findings: Sequence[Finding], harms: Sequence[Finding]) -> list[Finding]:
-    """Add second opinions' harms. Where a main finding is worse too, it speaks for them."""
+def _joined(findings: Sequence[_Weighed], harms: Sequence[_Weighed]) -> list[_Weighed]:
+    """Add second opinions' harms. Where a finding is worse already, it speaks for them."""
     joined = list(findings)
-    shown = {each.subject[:-1]: i for i, each in enumerate(findings) if each.verdict == WORSE}
+    shown = {each.finding.pair: i for i, each in enumerate(joined) if each.finding.verdict == WORSE}
     for harm in harms:
-        place = shown.get(harm.subject[:-1])
+        place = shown.get(harm.finding.pair)
         if place is None:
             joined.append(harm)
         else:
-            joined[place] = with_other_reading(joined[place], harm)
+            finding, disagreements = joined[place]
+            joined[place] = _Weighed(finding.covering(harm.finding), disagreements)
     return joined
-
-
-def _can_speak(evidence: Evidence, gate: Gate) -> bool:
-    if gate.of_change and evidence.is_unchanged:
-        return False
-    return all(len(evidence.outcomes_for(metric.rates).row) for metric in gate.metrics)
-
-
-def _units(alternative: Alternative) -> Units:
-    return Units(alternative.readings.evidence.outcomes.scale)
 
 
 def _qualified(opinion: str, alternative: Alternative) -> str:

@@ -1,4 +1,4 @@
-"""Why a check cannot be judged, and what to do about it."""
+"""Finding the reasons why figures cannot be taken at their word."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,20 +7,12 @@ import numpy as np
 
 from ...data.groups.attributes import Attribute
 from ...report.records.checks import Finding
+from ...report.records.reasons import Degenerate, Dominated, TooFewPeople, Undefined
 from ...stats.degenerate import Doubt
 from ...stats.dominance import FEW
 from ...stats.estimates import MIN_PEOPLE, UNSEEN_CHANGES, Estimates
 from ...stats.metrics import Measure
 from ...stats.verdicts import INCONCLUSIVE, critical_value
-
-TOO_FEW_GROUPS = "min_group_size leaves fewer than two of its groups to compare"
-SMALL_GROUP_ADVICE = (
-    "bring more rows of the small groups, merge them, or set them aside with min_group_size=."
-)
-_DOMINANCE_ADVICE = (
-    "check the largest amounts, name any that are codes in na_values=, or bring more rows."
-)
-_SIDES = ("the baseline model", "the model under test")
 
 
 @dataclass(frozen=True)
@@ -47,71 +39,44 @@ def too_few(
         for series in range(0 if both_sides else count, 2 * count):
             if not np.isnan(estimates.values[series, group]):
                 continue
-            what = f"the {rates[series % count].name} of {attribute.groups[group]}"
+            name = attribute.groups[group]
+            rate = rates[series % count].name
             people = int(estimates.people[series, group])
-            reason = f"{what} is undefined"
-            if people < MIN_PEOPLE:
-                reason = f"{what} rests on {people} people, and needs {MIN_PEOPLE}"
-            return replace(finding, reason=reason, advice=SMALL_GROUP_ADVICE)
+            if people >= MIN_PEOPLE:
+                return replace(finding, reasons=(Undefined(group=name, rate=rate),))
+            reason = TooFewPeople(group=name, rate=rate, people=people, needed=MIN_PEOPLE)
+            return replace(finding, reasons=(reason,))
     return finding
 
 
 def too_small(finding: Finding, floor: float, rule_out: float, alpha: float) -> Finding:
     """Say so if a group is so small that its least variance, `floor`, forbids a pass."""
     z = critical_value(alpha)
-    if finding.verdict != INCONCLUSIVE or finding.reason or z * floor**0.5 < rule_out:
+    if finding.verdict != INCONCLUSIVE or finding.reasons or z * floor**0.5 < rule_out:
         return finding
     people = float(f"{z * UNSEEN_CHANGES**0.5 / rule_out:.1g}")
-    advice = (
-        f"no change can pass this rule_out with under about {people:,.0f} people behind a "
-        f"group's figure. Raise it, or {SMALL_GROUP_ADVICE}"
-    )
-    return replace(finding, advice=advice)
+    return replace(finding, people_needed=round(people))
 
 
 def too_uneven(finding: Finding, shares: Mapping[str, float]) -> Finding:
     """Give the finding a reason if a few people dominate the mean of one of its groups."""
     pair = finding.group or "everyone", finding.reference
     groups = [name for name in shares if name in pair]
-    if finding.reason or not groups:
+    if finding.reasons or not groups:
         return finding
-    reason = (
-        f"{FEW} people make {shares[groups[0]]:.0%} of the uncertainty in the {finding.rate} of "
-        f"{groups[0]}, so its interval cannot be trusted"
-    )
-    return replace(finding, reason=reason, advice=_DOMINANCE_ADVICE)
+    reason = Dominated(group=groups[0], rate=finding.rate, people=FEW, share=shares[groups[0]])
+    return replace(finding, reasons=(reason,))
 
 
-def objection_to(doubt: Doubt) -> Objection:
-    """Word the doubt about a model that hardly decides."""
-    if doubt.kind == "constant":
-        return Objection(
-            f"{_SIDES[doubt.side]} predicts nearly a constant, so its gaps mean nothing",
-            "check that the features that it gets still say something about the label.",
-        )
-    if doubt.kind == "dominated":
-        return Objection(
-            f"{FEW} people make {doubt.share:.0%} of the amounts' variance, so a limit in standard "
-            "deviations says little about everyone else",
-            _DOMINANCE_ADVICE,
-        )
-    if doubt.kind == "inverted":
-        return Objection(
-            f"{_SIDES[doubt.side]} does worse than guessing, so its output is probably read the "
-            "wrong way round",
-            "give scores that rise with the favorable outcome, and decisions as the label's own "
-            "values or as True for favorable.",
-        )
-    if doubt.kind == "guessing":
-        return Objection(
-            f"{_SIDES[doubt.side]} hardly beats guessing, so its gaps mean nothing",
-            "check that the features that it gets still say something about the label.",
-        )
-    outcome = "favorable" if doubt.rarer_is_favorable else "unfavorable"
-    return Objection(
-        f"{_SIDES[doubt.side]} barely decides: it gives the {outcome} outcome to "
-        f"{doubt.share:.1%} of people, and {doubt.true_share:.1%} really have it",
-        "set threshold= or selection_rate= as in production, or class_weight='balanced'.",
+def degenerate(doubt: Doubt) -> Degenerate:
+    """Record the doubt about a model that hardly decides."""
+    return Degenerate(
+        how=doubt.kind,
+        side=doubt.side,
+        share=doubt.share,
+        true_share=doubt.true_share,
+        rarer_is_favorable=doubt.rarer_is_favorable,
+        people=FEW,
     )
 
 

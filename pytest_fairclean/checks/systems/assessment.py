@@ -14,6 +14,7 @@ from ...report.records.checks import AssessmentCheck
 from ...stats.metrics import Rate
 from ..call import announced, call_settings, refuse_unused
 from ..judging.gates import GapLimitGate, Gate, RatioLimitGate
+from ..result import uses
 from ..unsaid.trials import readings_of
 from .judged import Judged, as_table
 
@@ -54,10 +55,12 @@ class Assessment(Judged):
         return f"<Assessment: {self._trial.cleaned.side.name}>"
 
     @cached_property
+    @uses
     def predictions(self) -> pd.DataFrame:
         """One row per decided row and repeat. True is favorable; `row` is a source position."""
         return self._predictions({self._trial.data.task.prediction: 1}, ["score"])
 
+    @uses
     def table(self, *metrics: str | Rate) -> pd.DataFrame:
         """List each metric's `gap` (reference minus group), with `low` and `high` for its size.
 

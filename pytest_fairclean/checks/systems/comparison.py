@@ -1,12 +1,14 @@
 """The tables and assertions of a comparison between two systems."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from ...errors import UsageError, unknown
 from ...report.records.checks import ChangeSummary, Check, ComparisonCheck, ExplanationSummary
-from ...report.wording.units import Units
+from ...report.records.privacy import small_groups
 from ...stats.metrics import Rate
 from ...stats.verdicts import Limits
 from ..audits.violations import check_output
@@ -14,7 +16,8 @@ from ..describing.description import describe_changes, describe_differences, sid
 from ..describing.rates import levelling_down, precision_by_denial
 from ..describing.switches import describe_switches
 from ..judging.defaults import metrics_for, own_rates_for
-from ..judging.gates import Gate, GroupLossGate, ImprovementGate
+from ..judging.gates import Gate, GroupLossGate, ImprovementGate, limits_of
+from ..result import uses
 from .judged import Judged, as_table
 
 TABLE_COLUMNS = [
@@ -32,10 +35,12 @@ class BaseComparison(Judged):
         return f"<Comparison: {cleaned.name} against {baseline.name}, {cleaned.model_name}>"
 
     @cached_property
+    @uses
     def predictions(self) -> pd.DataFrame:
         """One row per decided row and repeat. True is favorable; `row` is a source position."""
         return self._predictions({"baseline": 0, "cleaned": 1}, ["baseline_score", "cleaned_score"])
 
+    @uses
     def table(
         self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
     ) -> pd.DataFrame:
@@ -44,9 +49,10 @@ class BaseComparison(Judged):
         It takes that method's arguments. A second opinion that finds harm adds a row, and names
         itself in the column `opinion`.
         """
-        gate = Gate(metrics_for(self._trial.data, metrics), Limits.of(tolerance, rule_out))
+        gate = self._gate(metrics, tolerance, rule_out)
         return as_table(self._readings.findings(gate), TABLE_COLUMNS, self._scale)
 
+    @uses
     def assert_not_worse(
         self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
     ) -> None:
@@ -57,27 +63,35 @@ class BaseComparison(Judged):
                 accuracy; for amounts, bias parity, error parity and the MAE. Without labels,
                 demographic parity or mean parity.
             tolerance: A worsening that is acceptable, as a share: 0.02 is 2 points. For amounts,
-                limits are in standard deviations of the label.
-            rule_out: A worsening that must be ruled out. By default, `tolerance` + 0.03.
+                limits are in the unit that `Dataset(limits_in=)` names.
+            rule_out: A worsening that must be ruled out. By default, `tolerance` + 0.03, which
+                for amounts is 0.03 standard deviations.
         """
         __tracebackhide__ = True
-        self._conclude(
-            self._check(
-                Gate(metrics_for(self._trial.data, metrics), Limits.of(tolerance, rule_out))
-            )
-        )
+        self._conclude(self._check(self._gate(metrics, tolerance, rule_out)))
 
-    def assert_improves(self, *metrics: str | Rate) -> None:
+    @uses
+    def assert_improves(self, *metrics: str | Rate, attribute: str | None = None) -> None:
         """Fail unless every metric is significantly better, for every pair of groups.
 
         Args:
             metrics: As for `assert_not_worse`.
+            attribute: Judge the gaps of this sensitive column only.
         """
         __tracebackhide__ = True
-        self._conclude(
-            self._check(ImprovementGate(metrics_for(self._trial.data, metrics), Limits.of(0, None)))
-        )
+        data = self._trial.data
+        gate = ImprovementGate(metrics_for(data, metrics), Limits.of(0, None), attribute)
+        if attribute is not None:
+            if attribute not in (names := [each.name for each in data.attributes]):
+                raise unknown("attribute", attribute, names)
+            if all(metric.is_overall for metric in gate.metrics):
+                raise UsageError(
+                    "attribute= picks the gaps to judge, and none of these metrics is a gap. "
+                    f"Add one, such as {data.task.gaps[0]!r}, or leave it out."
+                )
+        self._conclude(self._check(gate))
 
+    @uses
     def assert_no_group_worse(
         self, rate: str | Rate | None = None, *, tolerance: float = 0, rule_out: float | None = None
     ) -> None:
@@ -91,8 +105,10 @@ class BaseComparison(Judged):
         """
         __tracebackhide__ = True
         metrics = own_rates_for(self._trial.data, rate)
-        self._conclude(self._check(GroupLossGate(metrics, Limits.of(tolerance, rule_out))))
+        limits = limits_of(tolerance, rule_out, self._units)
+        self._conclude(self._check(GroupLossGate(metrics, limits)))
 
+    @uses
     def assert_schema(self, schema: Any) -> None:
         """Fail unless what the cleaning puts out meets a schema in every split.
 
@@ -102,6 +118,12 @@ class BaseComparison(Judged):
         __tracebackhide__ = True
         self._conclude(check_output(self._trial, schema))
 
+    def _gate(
+        self, metrics: Sequence[str | Rate], tolerance: float, rule_out: float | None
+    ) -> Gate:
+        limits = limits_of(tolerance, rule_out, self._units)
+        return Gate(metrics_for(self._trial.data, metrics), limits)
+
     def _default_check(self) -> Check:
         return self._check_of(self.assert_not_worse)
 
@@ -109,10 +131,10 @@ class BaseComparison(Judged):
         trial = self._trial
         check = super()._check(gate)
         switches = describe_switches(self._readings.evidence_for(check.findings[0]))
-        levelling = levelling_down(check.findings, check.rates, Units(self._scale))
+        levelling = levelling_down(check.findings, check.rates, self._units)
         if check.passed:
             levelling += precision_by_denial(check.findings, self._readings.evidence)
-        warnings = [*levelling, *self._alarms(), *check.warnings]
+        warnings = [*levelling, *self._alarms(check), *check.warnings]
         shared: dict[str, Any] = vars(check) | {"kind": "comparison", "warnings": warnings}
         return ComparisonCheck(
             **shared,
@@ -127,12 +149,13 @@ class BaseComparison(Judged):
     def _changes(self) -> ChangeSummary:
         return describe_changes(self._trial)
 
-    def _alarms(self) -> list[str]:
+    def _alarms(self, check: Check) -> list[str]:
         """List what a verdict does not cover, and its reader would want to know."""
+        withheld = small_groups(check)
         alarms = [
             f"{each.share:.0%} of the rows of {each.group!r} ({each.attribute}) are dropped"
             for each in self._changes.dropped.groups
-            if each.share > 0.5
+            if each.share > 0.5 and (each.attribute, each.group) not in withheld
         ][:_MOST_ALARMS]
         accuracy = self._description["accuracy"]
         if accuracy.baseline is not None and 1 - accuracy.cleaned < (1 - accuracy.baseline) / 2:

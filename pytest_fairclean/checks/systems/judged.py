@@ -9,7 +9,8 @@ import pandas as pd
 
 from ...evaluation.trial import Trial
 from ...report.records.checks import AssessmentCheck, Finding
-from ...report.wording.acceptance import UNMEASURED
+from ...report.wording.units import Units
+from ...settings import require_share
 from ...stats.metrics import Rate
 from ..describing.description import (
     describe_accuracy,
@@ -23,9 +24,10 @@ from ..describing.description import (
 )
 from ..describing.rates import describe_rates
 from ..judging.gates import GapLimitGate, Gate, RatioLimitGate
+from ..judging.limits import read_limit
 from ..judging.ranking import gravest_first
 from ..judging.readings import Readings
-from ..result import Result
+from ..result import Result, uses
 from .impact_ratios import impact_ratios
 
 _FIGURES = [
@@ -48,17 +50,22 @@ class Judged(Result):
         self._trial = trial
         self._readings = readings
         self._scale = readings.evidence.outcomes.scale
+        self._units = Units(self._scale, trial.data.limits_in)
 
+    @uses
     def assert_gap_below(self, metric: str | Rate, limit: float) -> None:
         """Fail unless the gap of the system under test is shown to be below a limit.
 
         Args:
             metric: A metric of a gap between groups, such as "equal_opportunity", or a `Rate`.
-            limit: A share, for every pair of groups: 0.05 is 5 points.
+            limit: A share, for every pair of groups: 0.05 is 5 points. For amounts, it is in the
+                unit that `Dataset(limits_in=)` names.
         """
         __tracebackhide__ = True
+        limit = read_limit("limit", limit, self._units)
         self._conclude(self._check(GapLimitGate.of(metric, limit)))
 
+    @uses
     def assert_ratio_above(self, metric: str | Rate, limit: float) -> None:
         """Fail unless the lowest group's rate over the highest's is shown to be above a limit.
 
@@ -67,8 +74,10 @@ class Judged(Result):
             limit: The least ratio: 0.8 is the four-fifths rule.
         """
         __tracebackhide__ = True
+        require_share("limit", limit)
         self._conclude(self._check(RatioLimitGate.of(metric, limit)))
 
+    @uses
     def impact_ratios(self) -> pd.DataFrame:
         """Tabulate selection by the system under test, as New York City's bias audit rule does.
 
@@ -86,9 +95,6 @@ class Judged(Result):
     def _check(self, gate: Gate) -> AssessmentCheck:
         findings = gravest_first(self._readings.findings(gate), _harm)
         shown = [gate.presented(each) for each in findings]
-        warnings = [
-            note for note in self._readings.warnings() if note not in (shown[0].reason or "")
-        ]
         has_ratios = isinstance(gate, RatioLimitGate) and shown[0].metric == "demographic_parity"
         return AssessmentCheck(
             assertion=gate.assertion,
@@ -98,7 +104,7 @@ class Judged(Result):
             findings=shown,
             rates=describe_rates(self._readings, gate, findings),
             impact_ratios=impact_ratios(self._trial, self._readings.evidence) if has_ratios else [],
-            warnings=warnings,
+            warnings=self._readings.warnings(findings),
             **self._description,
         )
 
@@ -115,6 +121,7 @@ class Judged(Result):
             "systems": describe_systems(trial),
             "mae": describe_error(evidence),
             "scale": self._scale,
+            "limits_in": self._units.limits_in,
             "models": describe_models(trial),
             "is_trained": trial.is_trained,
             "notes": [*describe_notes(trial), *self._readings.notes],
@@ -150,7 +157,7 @@ class Judged(Result):
 
 def _harm(finding: Finding) -> float | None:
     """Rank an open question by the harm that its other answer may bring."""
-    if finding.reason and finding.high_otherwise not in (None, UNMEASURED):
+    if finding.reasons and finding.high_otherwise not in (None, np.inf):
         return finding.high_otherwise
     return finding.worsening
 

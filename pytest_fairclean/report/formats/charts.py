@@ -3,13 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..records.audits import AnyFinding, AuditCheck, AuditFinding
-from ..records.checks import AssessmentCheck, Check, ComparisonCheck, ExplanationSummary, SweepCheck
+from ..records.audits import AuditCheck
+from ..records.checks import (
+    AssessmentCheck,
+    Check,
+    ComparisonCheck,
+    ExplanationSummary,
+    Finding,
+    SweepCheck,
+)
 from ..records.conversion import findings_of
 from ..wording import changes
 from ..wording.comparison import is_behind
 from ..wording.units import Units
-from ..wording.words import confidence, difference, percent, size, spaced, whole
+from ..wording.words import confidence, percent, size, spaced, whole
 from . import plots
 from .plots import Bars, Estimate, Line
 
@@ -63,8 +70,7 @@ def _left_out(count: int, most: int = _MOST_ROWS) -> str:
 def _forest(check: Check) -> Chart:
     findings = findings_of(check)
     rows = [_estimate(check, finding) for finding in findings[:_MOST_ROWS]]
-    # A ratio is a share, whatever it is a ratio of.
-    units = Units(None if check.assertion == "assert_ratio_above" else check.scale)
+    units = Units.of_harm(check)
     lines = _lines(check.limits, units)
     axis = _WORSENING.format(units.name)
     rule = "left of the dashed line, and not clearly right of the solid one"
@@ -121,12 +127,10 @@ def _lines(limits: dict[str, float], units: Units, both_sides: bool = False) -> 
     return lines
 
 
-def _estimate(check: Check, finding: AnyFinding) -> Estimate:
-    if isinstance(finding, AuditFinding):
+def _estimate(check: Check, finding: Finding) -> Estimate:
+    if isinstance(check, AuditCheck):
         parts = [finding.attribute, finding.column]
-        value = difference(finding.rate, finding.reference_rate)
-        if isinstance(check, AuditCheck) and check.baseline:
-            value = finding.size
+        value = finding.worsening if check.baseline else finding.cleaned
     else:
         parts = [spaced(finding.metric), finding.attribute]
         value = size(finding.cleaned) if "limit" in check.limits else finding.worsening

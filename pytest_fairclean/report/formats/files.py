@@ -7,7 +7,8 @@ import uuid
 from pathlib import Path
 
 from ...errors import UsageError
-from ..records.run import Run, as_json
+from ..records.run import Run
+from . import json_report
 
 # How a report of each format has opened in every release.
 _OPENINGS = {
@@ -65,7 +66,7 @@ def _unwritable(path: Path, why: object) -> UsageError:
 
 def _render(suffix: str, run: Run) -> str:
     if suffix == ".json":
-        return as_json(run)
+        return json_report.render(run)
     if suffix == ".md":
         from . import markdown
 

@@ -1,41 +1,22 @@
 """The typed record of a check on an audit."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal
 
-from .checks import Check, Figure, Finding, ViolationSummary
+from .checks import Check, Finding, ViolationSummary
+from .reasons import Figure
 
-
-@dataclass(frozen=True, kw_only=True)
-class AuditFinding:
-    """The verdict on one pair of groups, for whole rows or for one column."""
-
-    attribute: str
-    group: str
-    reference: str
-    column: str | None = None
-    rate: Figure
-    reference_rate: Figure
-    low: Figure
-    high: Figure
-    p_value: Figure
-    size: Figure
-    """The size of the difference, or with an earlier batch, how much it grew."""
-    size_high: Figure
-    verdict: str
-    reason: str | None = None
-    advice: str | None = None
-    rows_needed: int | None = None
-    opinion: str | None = None
-    earlier_difference: Figure = None
-    """`rate - reference_rate` in an earlier batch. With one, `low` and `high` bound `size`."""
-    supported_limit: Figure = None
-    """The tightest `rule_out` that data of this size can support, whatever the result."""
-    accepted: bool = False
-    """Whether an `accepted_risk` marker lets it pass despite its verdict."""
+AUDIT_METRIC = "disparity"
+"""What findings and markers call the metric of an audit."""
 
 
-AnyFinding: TypeAlias = Finding | AuditFinding
+def audit_fields(finding: Finding) -> dict[str, Any]:
+    """Give a finding's fields, also under the names of an audit's table and JSON."""
+    return vars(finding) | {
+        "rate": finding.group_rate,
+        "size": finding.worsening,
+        "earlier_difference": finding.baseline,
+    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +49,7 @@ class AuditCheck(Check):
     rate: float
     blind: str | None
     """Why the flags may be incomplete."""
-    findings: list[AuditFinding]
+    findings: list[Finding]
     groups: list[AuditGroup]
     columns: list[FlaggedColumn]
     violations: list[ViolationSummary]

@@ -1,18 +1,24 @@
 """The typed record of a check, from which every message and report is rendered.
 
-Field names are the keys of the JSON report. Rates, gaps and limits are shares. A figure that is
-undefined may be given as NaN, and reaches the renderers as None.
+Field names are the keys of the JSON report, but for those of an audit's findings. Rates,
+gaps and limits are shares. A figure that is undefined may be given as NaN, and reaches the
+renderers as None.
 """
 
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
-Figure: TypeAlias = float | None
+from .reasons import Figure, Reason
 
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """The verdict on one metric, for one pair of groups, one group, or everyone."""
+    """The verdict on one metric, for one pair of groups, one group, or everyone.
+
+    In an audit the metric is the disparity, the baseline is the earlier batch, and a gap is the
+    group's share of flagged rows less the reference's.
+    """
 
     metric: str
     rate: str
@@ -21,31 +27,66 @@ class Finding:
     reference: str | None = None
     of_many: bool = False
     """Whether the attribute has more than two groups, so that a message must name the pair."""
+    column: str | None = None
+    """In an audit, the column that is judged. None for whole rows."""
+    opinion: str | None = None
+    """For a second opinion, where it looked, as in "with boosted trees"."""
+    group_rate: Figure = None
+    reference_rate: Figure = None
+    """In an audit, the two groups' shares."""
     baseline: Figure = None
     cleaned: Figure = None
+    gap: Figure = None
+    """The size of the gap on the side under test: the greatest under any reading."""
     worsening: Figure = None
     low: Figure = None
     high: Figure = None
+    size_high: Figure = None
+    """The high end of the harm, where `low` and `high` bound a ratio or a signed difference."""
+    high_otherwise: Figure = None
+    """The same under the other readings of what was left unsaid. Infinite if one has none."""
     p_value: Figure = None
     verdict: str = "inconclusive"
-    reason: str | None = None
-    """Why no verdict could be reached, as a clause."""
-    advice: str | None = None
-    """What would settle that, as a sentence."""
+    reasons: tuple[Reason, ...] = ()
+    """Why the figures cannot settle the verdict."""
+    opinion_advice: str | None = None
+    """What a second opinion says about itself, as a sentence."""
     rows_needed: int | None = None
-    opinion: str | None = None
-    """For a second opinion, where it looked, as in "with boosted trees"."""
+    people_needed: int | None = None
+    """If a group is too small for any change to pass, about how many people it needs."""
     supported_limit: Figure = None
     """The tightest `rule_out` that data of this size can support, whatever the result."""
     accepted: bool = False
     """Whether an `accepted_risk` marker lets it pass despite its verdict."""
-    high_otherwise: Figure = None
-    """The greatest `high` under the other readings of what the team left unsaid."""
+
+    @property
+    def pair(self) -> tuple[str | None, ...]:
+        """The metric and the groups that the finding is about."""
+        return self.metric, self.attribute, self.group, self.reference
 
     @property
     def subject(self) -> tuple[str | None, ...]:
         """What the finding is about, which is the same under every reading."""
-        return self.metric, self.attribute, self.group, self.reference, self.opinion
+        return *self.pair, self.opinion
+
+    @property
+    def worst_case(self) -> float | None:
+        """The most that the harm may be under any reading. None if one has no interval."""
+        own = self.high if self.size_high is None else self.size_high
+        if own is None:
+            return None
+        worst = own if self.high_otherwise is None else max(own, self.high_otherwise)
+        return worst if math.isfinite(worst) else None
+
+    def covering(self, other: "Finding") -> Self:
+        """Make any acceptance of this finding cover its counterpart under another reading too."""
+        high = other.worst_case
+        if high is None or other.reasons:
+            high = math.inf
+        if self.high_otherwise is not None:
+            high = max(high, self.high_otherwise)
+        gaps = [gap for gap in (self.gap, other.gap) if gap is not None]
+        return replace(self, high_otherwise=high, gap=max(gaps, default=None))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -237,7 +278,9 @@ class AcceptedRisk:
     metric: str
     attribute: str | None = None
     group: str | None = None
+    reference: str | None = None
     up_to: float
+    gap: float | None = None
     until: str
     """The last day on which it holds, as YYYY-MM-DD."""
     by: str
@@ -282,9 +325,13 @@ class Check:
     """Notes that matter even when the check passes."""
     scale: float | None = None
     """For amounts, the standard deviation that is the unit of all figures and limits."""
+    limits_in: str | None = None
+    """For amounts, the unit in which the team writes limits: "label" or "sd"."""
     systems: list[SystemRecord] = field(default_factory=list)
     accepted_risks: list[AcceptedRisk] = field(default_factory=list)
     """The markers that let one of its findings pass."""
+    offered_risks: list[AcceptedRisk] = field(default_factory=list)
+    """The markers that would let it pass."""
     findings_left_out: dict[str, int] = field(default_factory=dict)
     """By verdict, how many of the mildest findings a large record does not hold."""
 
@@ -339,6 +386,11 @@ class CandidateSummary(Finding):
     accuracy_change: Figure
     mae: Figure = None
     mae_change: Figure = None
+    largest_gap: Figure = None
+    largest_gap_high: Figure = None
+    """If fairness is preferred, with a bound that holds for all candidates at once."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Those in which the candidates differ."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -348,4 +400,5 @@ class SweepCheck(Check):
     metrics: list[str]
     chances: int
     """How many distinct candidates the intervals allow for."""
+    prefer: str = "accuracy"
     candidates: list[CandidateSummary]

@@ -6,8 +6,8 @@ from dataclasses import is_dataclass
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
-from .audits import AnyFinding, AuditCheck
-from .checks import AssessmentCheck, Check, ComparisonCheck, SchemaCheck, SweepCheck
+from .audits import AuditCheck
+from .checks import AssessmentCheck, Check, ComparisonCheck, Finding, SchemaCheck, SweepCheck
 
 Record: TypeAlias = dict[str, Any]
 """A record as JSON data."""
@@ -22,12 +22,12 @@ _KINDS: dict[str, type[Check]] = {
 _T = TypeVar("_T")
 
 
-def findings_of(check: Check) -> Sequence[AnyFinding]:
+def findings_of(check: Check) -> Sequence[Finding]:
     """Return a check's findings, the gravest first. Some kinds have none."""
     return check.findings if isinstance(check, AssessmentCheck | AuditCheck) else []
 
 
-def is_failing(finding: AnyFinding) -> bool:
+def is_failing(finding: Finding) -> bool:
     return finding.verdict in FAILING and not finding.accepted
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ..wording.words import counted, some
-from .audits import AuditCheck, AuditFinding
+from .audits import AuditCheck
 from .checks import (
     AssessmentCheck,
     ChangeSummary,
@@ -18,6 +18,7 @@ from .checks import (
     SchemaCheck,
     Share,
 )
+from .reasons import Disagreement, Dominated, Reason, TooFewPeople, Undefined, Withheld
 
 LEAST_PEOPLE = 10
 """The outcomes of a smaller group say too much about its members."""
@@ -43,11 +44,11 @@ def totals_only(check: Check) -> Check:
 
 def without_small_groups(check: Check) -> Check:
     """Withhold the outcomes of groups of under ten people, and name those groups in a note."""
-    small = _small_groups(check)
+    small = small_groups(check)
     if isinstance(check, AuditCheck):
         check = replace(
             check,
-            findings=[_audit_finding(each, small) for each in check.findings],
+            findings=[_finding(each, small) for each in check.findings],
             groups=[each for each in check.groups if (each.attribute, each.group) not in small],
         )
     if isinstance(check, AssessmentCheck):
@@ -61,7 +62,6 @@ def without_small_groups(check: Check) -> Check:
         check = replace(
             check,
             changes=_changes(check.changes, small),
-            warnings=[text for text in check.warnings if not _names_any(text, small)],
             explanation=_explanation(check.explanation, small),
         )
     names = [
@@ -75,7 +75,8 @@ def without_small_groups(check: Check) -> Check:
     return replace(check, notes=list(dict.fromkeys([*check.notes, note])))
 
 
-def _small_groups(check: Check) -> _Small:
+def small_groups(check: Check) -> _Small:
+    """Count the people of each group whose outcomes are withheld."""
     sizes: _Small = {}
     if isinstance(check, ComparisonCheck):
         sizes |= {(each.attribute, each.group): each.rows for each in check.explanation.decisions}
@@ -89,29 +90,30 @@ def _small_groups(check: Check) -> _Small:
     return {key: size for key, size in sizes.items() if size < LEAST_PEOPLE}
 
 
-def _names_any(warning: str, small: _Small) -> bool:
-    """Tell whether a warning is about a small group, as that most of its rows are dropped."""
-    return any(f"{group!r} ({attribute})" in warning for attribute, group in small)
-
-
 def _finding(finding: Finding, small: _Small) -> Finding:
     pair = finding.group, finding.reference
     names = [name for name in pair if name is not None and (finding.attribute, name) in small]
     if not names:
         return finding
-    reason = finding.reason
-    # "The recall of Ann rests on 1 people" would give her label away.
-    if reason and any(name in reason for name in names):
-        reason = f"{names[0]} has fewer than {LEAST_PEOPLE} people"
-    return replace(finding, baseline=None, cleaned=None, reason=reason)
+    withheld = Withheld(group=names[0], needed=LEAST_PEOPLE)
+    reasons = [withheld if _tells_outcomes(each, names) else each for each in finding.reasons]
+    return replace(
+        finding,
+        baseline=None,
+        cleaned=None,
+        gap=None,
+        p_value=None,
+        group_rate=None if finding.group in names else finding.group_rate,
+        reference_rate=None if finding.reference in names else finding.reference_rate,
+        reasons=tuple(dict.fromkeys(reasons)),
+    )
 
 
-def _audit_finding(finding: AuditFinding, small: _Small) -> AuditFinding:
-    if (finding.attribute, finding.group) in small:
-        finding = replace(finding, rate=None, p_value=None, earlier_difference=None)
-    if (finding.attribute, finding.reference) in small:
-        finding = replace(finding, reference_rate=None, p_value=None, earlier_difference=None)
-    return finding
+def _tells_outcomes(reason: Reason, groups: list[str]) -> bool:
+    """Tell a reason such as "the recall of Ann rests on 1 people", which gives her label away."""
+    if isinstance(reason, TooFewPeople | Undefined | Dominated):
+        return reason.group in groups and reason.rate is not None
+    return isinstance(reason, Disagreement)
 
 
 def _rates(table: RateTable) -> RateTable:

@@ -1,15 +1,12 @@
 """The typed record of a whole run, its JSON form, and the words for it."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..wording.acceptance import described
+from ..wording.risks import described
+from ..wording.units import Units
 from ..wording.words import Detail, counted
 from .checks import AcceptedRisk, Check
-from .conversion import Record, plain
-
-VERSION = 1
 
 OUTCOMES = {
     "failed": "failed",
@@ -151,30 +148,11 @@ def circumstances(entry: Entry, check: Check) -> list[Detail]:
         found.append(("reruns", f"the test failed {counted(entry.reruns, 'time')} before"))
     if entry.xfail_reason:
         found.append(("expected", entry.xfail_reason))
-    limits = ", ".join(f"{name}={value}" for name, value in check.limits.items())
+    units = Units.of_harm(check)
+    limits = ", ".join(f"{name}={units.as_argument(at):g}" for name, at in check.limits.items())
     data = check.data
     label = f"label {data.label}" if data.label else "no label"
     rows = f"{counted(data.rows, 'row')} of {data.name}"
     found.append(("check", f"{check.assertion}({limits})"))
     found.append(("data", f"{rows}, {label}, fingerprint {data.fingerprint[:12]}"))
     return found
-
-
-def as_json(run: Run) -> str:
-    data = {
-        "version": VERSION,
-        "status": run.status,
-        **vars(run),
-        "checks": [_flat(each) for each in run.checks],
-        "unchecked": [_flat(each) for each in run.unchecked],
-    }
-    return json.dumps(plain(data), indent=1, allow_nan=False) + "\n"
-
-
-def _flat(entry: Entry) -> Record:
-    data: Record = {"test": entry.test, "outcome": entry.outcome, "headline": entry.headline}
-    if entry.xfail_reason is not None:
-        data["xfail_reason"] = entry.xfail_reason
-    if entry.check is None:
-        return data
-    return data | {"reruns": entry.reruns} | vars(entry.check)

@@ -2,14 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..wording.acceptance import metric_of, worst_case
-from .audits import AnyFinding, AuditFinding
-from .checks import Check, ComparisonCheck
+from .checks import Check, ComparisonCheck, Finding
 from .conversion import findings_of
+from .reasons import Disagreement, Question
 
 MOST_FINDINGS = 200
 _MOST_COLUMNS_BY_GROUP = 20
@@ -32,17 +31,25 @@ def shortened(check: Check) -> Check:
     return replace(check, **changes)
 
 
-def _extremes(findings: Sequence[AnyFinding]) -> set[int]:
+def _extremes(findings: Sequence[Finding]) -> set[int]:
     """Find, in each kind of finding, those with the largest figures that a message quotes."""
     largest: dict[tuple[object, ...], tuple[float, int]] = {}
     for position, each in enumerate(findings):
-        kind = metric_of(each), each.attribute, each.verdict, each.accepted, bool(each.reason)
-        harm = each.size if isinstance(each, AuditFinding) else each.worsening
-        figures = worst_case(each), harm, each.rows_needed, each.supported_limit
+        kind = each.metric, each.attribute, each.verdict, each.accepted, *_kinds_of_advice(each)
+        figures = each.worst_case, each.worsening, each.rows_needed, each.supported_limit
         for which, figure in enumerate(figures):
-            key = *kind, each.advice, which
+            key = *kind, which
             if figure is None or math.isnan(figure):
                 figure = -math.inf
             if key not in largest or figure > largest[key][0]:
                 largest[key] = figure, position
     return {position for _, position in largest.values()}
+
+
+def _kinds_of_advice(finding: Finding) -> Iterator[object]:
+    yield finding.opinion, finding.people_needed
+    for reason in finding.reasons:
+        if isinstance(reason, Disagreement):
+            yield reason.questions
+        else:
+            yield reason if isinstance(reason, Question) else reason.kind

@@ -1,38 +1,45 @@
 """Word the parts that checks with findings share: the other failures, notes and next steps."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
-from ..records.audits import AnyFinding
-from ..records.checks import Check
+from ..records.checks import Check, Finding
 from ..records.conversion import FAILING, is_failing
-from .acceptance import rounded_up, suggested_markers, worst_case
+from ..records.reasons import Reason
+from . import reasons, risks
 from .units import Units
-from .words import CODE_LABEL, Detail, counted, some
+from .words import Detail, counted, some
 
 _MOST_OTHERS = 5
-_F = TypeVar("_F", bound=AnyFinding)
+_Words = Callable[[Finding], str]
+
+
+def why(check: Check, findings: Sequence[Finding]) -> list[Detail]:
+    """Give the reasons of the first finding, unless the headline has asked them."""
+    doubts = [reasons.why(check, each) for each in findings[:1] if each.verdict != "inconclusive"]
+    return [("why", doubt) for doubt in doubts if doubt]
 
 
 def other_failures(
-    check: Check, findings: Sequence[_F], topic: Callable[[_F], str], figures: Callable[[_F], str]
+    check: Check, findings: Sequence[Finding], topic: _Words, figures: _Words
 ) -> list[Detail]:
     """List the failing findings after the first, with each reason said once."""
     lines = []
-    by_reason: dict[str, list[_F]] = {}
+    by_reasons: dict[tuple[Reason, ...], list[Finding]] = {}
     for each in findings[1:]:
-        if each.verdict == "inconclusive" and each.reason:
-            by_reason.setdefault(each.reason, []).append(each)
+        if each.verdict == "inconclusive" and each.reasons:
+            by_reasons.setdefault(each.reasons, []).append(each)
         elif each.verdict in FAILING:
             state = f"{each.verdict} (accepted)" if each.accepted else each.verdict
             line = f"{topic(each)} is {state}: {figures(each)}"
-            if each.reason and each.reason != findings[0].reason:
-                line += f"; {each.reason}"
+            if each.reasons and each.reasons != findings[0].reasons:
+                line += f"; {reasons.why(check, each)}"
             lines.append((line, 1))
-    for reason, alike in by_reason.items():
+    for shared, alike in by_reasons.items():
         topics = some(dict.fromkeys(map(topic, alike)))
-        why = ", for the same reason" if reason == findings[0].reason else f": {reason}"
-        lines.append((f"cannot judge {topics}{why}", len(alike)))
+        cause = ", for the same reason"
+        if shared != findings[0].reasons:
+            cause = f": {reasons.why(check, alike[0])}"
+        lines.append((f"cannot judge {topics}{cause}", len(alike)))
     entries = [("also", line) for line, _ in lines[:_MOST_OTHERS]]
     hidden = sum(count for _, count in lines[_MOST_OTHERS:])
     hidden += sum(check.findings_left_out.get(verdict, 0) for verdict in FAILING)
@@ -41,45 +48,37 @@ def other_failures(
     return entries
 
 
-def notes(check: Check, findings: Sequence[AnyFinding]) -> list[Detail]:
-    """List the warnings and notes that no finding's reason has said."""
-    reasons = {each.reason for each in findings}
-    texts = [note for note in [*check.warnings, *check.notes] if note not in reasons]
-    if findings and findings[0].opinion:
+def notes(check: Check, findings: Sequence[Finding]) -> list[Detail]:
+    texts = [*check.warnings, *check.notes]
+    if findings and findings[0].opinion and findings[0].verdict != "inconclusive":
         texts.insert(0, "this is a second opinion, which fails a check only for clear harm")
     if left_out := sum(check.findings_left_out.values()):
         texts.append(f"{counted(left_out, 'milder finding')} left out here; .table() has them all")
     return [("note", text) for text in dict.fromkeys(texts)]
 
 
-def next_steps(check: Check, findings: Sequence[AnyFinding], remedy: str | None) -> list[Detail]:
+def next_steps(check: Check, findings: Sequence[Finding], remedy: str | None) -> list[Detail]:
     """Say what would settle a failed check. `remedy` is the advice for clear harm."""
     if check.passed or not findings:
         return []
     failing = [each for each in findings if is_failing(each)] or list(findings)
-    steps = [each.advice for each in failing if each.advice]
+    steps = [step for each in failing for step in reasons.advice(each)]
     if failing[0].verdict == "inconclusive":
         if check.assertion != "assert_improves":  # which ruling out harm would not satisfy
             steps += _more_evidence(check, failing)
-    elif failing[0].verdict in FAILING and remedy and not failing[0].advice:
+    elif failing[0].verdict in FAILING and remedy and not reasons.advice(failing[0]):
         steps.append(remedy)
-    markers = suggested_markers(check)
-    if markers:
-        steps.append("to accept the risk for a time, and have reports say so, mark the test:")
-    return [
-        *(("next", step) for step in dict.fromkeys(steps)),
-        *((CODE_LABEL, marker) for marker in markers),
-    ]
+    return [*(("next", step) for step in dict.fromkeys(steps)), *risks.offer(check)]
 
 
-def _more_evidence(check: Check, failing: Sequence[AnyFinding]) -> list[str]:
-    wide = [each for each in failing if each.verdict == "inconclusive" and not each.reason]
+def _more_evidence(check: Check, failing: Sequence[Finding]) -> list[str]:
+    wide = [each for each in failing if each.verdict == "inconclusive" and not each.reasons]
     steps = []
     limits = [each.supported_limit for each in wide if each.supported_limit is not None]
     # While a question is open, another limit would leave the check as red as it is.
-    if limits and "rule_out" in check.limits and not any(each.reason for each in failing):
-        reach = max(worst_case(each) or 0 for each in wide)
-        steps += _supported_limit(check, rounded_up(max(limits)), reach)
+    if limits and "rule_out" in check.limits and not any(each.reasons for each in failing):
+        reach = max(each.worst_case or 0 for each in wide)
+        steps += _supported_limit(check, max(limits), reach)
     if needed := [each.rows_needed for each in wide if each.rows_needed]:
         steps.append(
             f"about {max(needed):,} rows would decide it in most samples; "
@@ -88,13 +87,18 @@ def _more_evidence(check: Check, failing: Sequence[AnyFinding]) -> list[str]:
     return steps
 
 
-def _supported_limit(check: Check, limit: float, reach: float) -> list[str]:
+def _supported_limit(check: Check, tightest: float, reach: float) -> list[str]:
     """Give the limit that the data's size supports, and offer it only if it would settle this."""
+    units = Units.of(check)
+    argument = units.argument_above(tightest)
+    limit = units.from_argument(argument)
     if limit >= 1:
         return []
     if reach < limit:
-        return [f"data of this size can support rule_out={limit}; pass it if that is acceptable."]
-    units = Units(check.scale)
+        return [
+            f"data of this size can support rule_out={argument}; {units.missing_argument}pass it "
+            "if that is acceptable."
+        ]
     return [
         f"data of this size can support a limit of {units.limit(limit)}, but this result "
         f"reaches {units.number(reach)}, so the harm may be real."

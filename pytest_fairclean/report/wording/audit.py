@@ -2,15 +2,14 @@
 
 from functools import partial
 
-from ..records.audits import AuditCheck, AuditFinding
-from ..records.checks import ViolationSummary
-from . import acceptance, advice
+from ..records.audits import AuditCheck
+from ..records.checks import Finding, ViolationSummary
+from . import advice, reasons, risks
 from .words import (
     Detail,
     Table,
     confidence,
     counted,
-    difference,
     led_by,
     p_value,
     percent,
@@ -34,7 +33,7 @@ _EXTRA_COLUMNS = {
 def headline(check: AuditCheck) -> str:
     if not check.findings:
         return _count_headline(check)
-    return _disparity_headline(check, check.findings[0]) + acceptance.suffix(check)
+    return _disparity_headline(check, check.findings[0]) + risks.suffix(check)
 
 
 def _count_headline(check: AuditCheck) -> str:
@@ -52,50 +51,49 @@ def _count_headline(check: AuditCheck) -> str:
     return f"{count}."
 
 
-def _disparity_headline(check: AuditCheck, finding: AuditFinding) -> str:
+def _disparity_headline(check: AuditCheck, finding: Finding) -> str:
     figures = _shares(check, finding)
+    limit = points(check.limits["rule_out"])
     if finding.verdict == "inconclusive":
         doubt = f"Cannot tell whether {check.subject} falls evenly on {_topic(finding)}"
         harm = "difference"
         if check.baseline:
             doubt = f"Cannot tell whether {check.subject} falls less evenly on {_topic(finding)}"
             harm = "growth"
-        limit = points(check.limits["rule_out"])
-        why = finding.reason or f"{figures}, and a {harm} of {limit} points is not ruled out"
-        return f"{doubt}: {why}."
+        too_wide = f"{figures}, and a {harm} of {limit} points is not ruled out"
+        return f"{doubt}: {reasons.why(check, finding) or too_wide}."
     if finding.verdict == "disparate":
         verb = "differ more than before" if check.baseline else "differ"
         claim = f"{check.subject}: the groups of {finding.attribute} {verb}"
         return led_by(finding.opinion, f"{claim}. {figures}.")
     claim = "no growth of the disparity" if check.baseline else "no disparity"
-    if tolerance := check.limits.get("tolerance"):
-        claim += f" beyond the tolerance of {points(tolerance)} points"
-    return f"{check.subject}: {claim} by {finding.attribute}. {figures}."
+    return f"{check.subject}: {claim} by {finding.attribute} reaches {limit} points. {figures}."
 
 
-def _topic(finding: AuditFinding) -> str:
+def _topic(finding: Finding) -> str:
     column = finding.column and f"in the column {finding.column}"
     return " ".join(filter(None, [finding.attribute, column, finding.opinion]))
 
 
-def _shares(check: AuditCheck, finding: AuditFinding) -> str:
+def _shares(check: AuditCheck, finding: Finding) -> str:
     where = f" in {finding.column}" if finding.column else ""
     text = (
-        f"{percent(finding.rate)} of {finding.group} rows are {check.verb}{where}, against "
-        f"{percent(finding.reference_rate)} of {finding.reference}"
+        f"{percent(finding.group_rate)} of rows are {check.verb}{where} where {finding.attribute} "
+        f"is {finding.group}, against {percent(finding.reference_rate)} where it is "
+        f"{finding.reference}"
     )
     if check.baseline:
-        now = size(difference(finding.rate, finding.reference_rate))
-        earlier = size(finding.earlier_difference)
+        now = size(finding.cleaned)
+        earlier = size(finding.baseline)
         text += f": {points(now)} points apart, from {points(earlier)} in {check.baseline}"
     return text
 
 
-def _figures(check: AuditCheck, finding: AuditFinding) -> str:
+def _figures(check: AuditCheck, finding: Finding) -> str:
     return f"{_shares(check, finding)} ({_interval(check, finding)})"
 
 
-def _interval(check: AuditCheck, finding: AuditFinding) -> str:
+def _interval(check: AuditCheck, finding: Finding) -> str:
     ends = f"{points(finding.low, '+')} to {points(finding.high, '+')}"
     text = f"{confidence(check.settings['alpha'])} {ends}"
     if finding.p_value is None:
@@ -126,22 +124,22 @@ def tables(check: AuditCheck) -> list[Table]:
     return [table for table in found if len(table) > 1]
 
 
-def _group_table(check: AuditCheck, finding: AuditFinding) -> Table:
+def _group_table(check: AuditCheck, finding: Finding) -> Table:
     """Tabulate the groups behind a finding, with their difference under its pair."""
     if finding.column or finding.opinion:  # The counts by group are of whole rows, of everyone.
         table = [
             [_topic(finding), "share"],
             [finding.reference, percent(finding.reference_rate)],
-            [finding.group, percent(finding.rate)],
+            [finding.group, percent(finding.group_rate)],
         ]
     else:
         table = _counts(check, finding)
     if finding.low is None:
         return table
-    figures = {"difference": points(difference(finding.rate, finding.reference_rate), "+")}
+    figures = {"difference": points(finding.cleaned, "+")}
     if check.baseline:
-        figures[f"in {check.baseline}"] = points(finding.earlier_difference, "+")
-        figures["growth"] = points(finding.size, "+")
+        figures[f"in {check.baseline}"] = points(finding.baseline, "+")
+        figures["growth"] = points(finding.worsening, "+")
     place = 1 if len(table[0]) == 2 else 3
     rows = []
     for name, figure in figures.items():
@@ -152,7 +150,7 @@ def _group_table(check: AuditCheck, finding: AuditFinding) -> Table:
     return [*table[:3], *rows, *table[3:]]
 
 
-def _counts(check: AuditCheck, finding: AuditFinding) -> Table:
+def _counts(check: AuditCheck, finding: Finding) -> Table:
     groups = [each for each in check.groups if each.attribute == finding.attribute]
     groups.sort(key=lambda each: each.group not in (finding.reference, finding.group))
     extras = {
@@ -169,10 +167,8 @@ def _counts(check: AuditCheck, finding: AuditFinding) -> Table:
 
 
 def details(check: AuditCheck) -> list[Detail]:
-    entries = acceptance.details(check)
-    for finding in check.findings[:1]:
-        if finding.reason and finding.verdict != "inconclusive":
-            entries.append(("why", finding.reason))
+    entries = risks.details(check)
+    entries += advice.why(check, check.findings)
     entries += advice.other_failures(check, check.findings, _topic, partial(_figures, check))
     if check.columns and not check.violations:
         listed = some(f"{each.column} ({percent(each.share)})" for each in check.columns)

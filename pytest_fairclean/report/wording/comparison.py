@@ -1,5 +1,6 @@
 """Word a check on a comparison of two systems, or on an assessment of one."""
 
+from collections.abc import Container
 from functools import partial
 
 from ..records.checks import (
@@ -11,7 +12,7 @@ from ..records.checks import (
     RateTable,
 )
 from ..records.conversion import FAILING
-from . import acceptance, advice, changes, explanation
+from . import advice, changes, explanation, reasons, risks
 from .units import Units
 from .words import (
     Detail,
@@ -51,7 +52,7 @@ def headline(check: AssessmentCheck) -> str:
     is_stored = check.systems and not any(each.model for each in check.systems)
     if check.passed and check.verdict not in FAILING and check.models and not is_stored:
         sentence += f", judged with {' and '.join(check.models)}"
-    return f"{sentence}.{acceptance.suffix(check)}"
+    return f"{sentence}.{risks.suffix(check)}"
 
 
 def _failure_headline(check: AssessmentCheck, finding: Finding) -> str:
@@ -61,10 +62,10 @@ def _failure_headline(check: AssessmentCheck, finding: Finding) -> str:
         return led_by(
             finding.opinion, f"{check.subject} {verb} {topic}: {_movement(check, finding)}"
         )
-    if finding.verdict == "inconclusive" and (finding.reason or check.assertion != _IMPROVES):
-        why = finding.reason or (
+    if finding.verdict == "inconclusive" and (finding.reasons or check.assertion != _IMPROVES):
+        why = reasons.why(check, finding) or (
             f"{_movement(check, finding)}, and a worsening of "
-            f"{Units(check.scale).limit(check.limits['rule_out'])} is not ruled out"
+            f"{Units.of(check).limit(check.limits['rule_out'])} is not ruled out"
         )
         return f"Cannot tell whether {check.subject} worsens {_placed_topic(finding)}: {why}"
     return f"{check.subject} is not shown to improve {topic}: {_movement(check, finding)}"
@@ -75,36 +76,46 @@ def _pass_headline(check: AssessmentCheck) -> str:
     if check.verdict == "better":
         finding = check.findings[0]
         return f"{check.subject} improves {names}: {_movement(check, finding, named=True)}"
-    units = Units(check.scale)
-    worst = f"at worst {units.amount(max(each.high or 0 for each in check.findings), '+')}"
-    if tolerance := check.limits.get("tolerance"):
-        gravest = max(check.findings, key=lambda each: each.worsening or 0)
-        return (
-            f"{check.subject} stays within the tolerance of {units.limit(tolerance)} on "
-            f"{names}: {_movement(check, gravest, named=True)} ({worst})"
-        )
-    return f"{check.subject} does not worsen {names} ({worst})"
+    units = Units.of(check)
+    high = max(each.high or 0 for each in check.findings)
+    worst = f"at worst {units.amount(high, '+')}"
+    claim = f"does not worsen {names} by {units.limit(check.limits['rule_out'])} or more"
+    tolerance = check.limits["tolerance"]
+    if not tolerance:
+        return f"{check.subject} {claim} ({worst})"
+    if high <= tolerance:
+        claim = f"stays within the tolerance of {units.limit(tolerance)} on {names}"
+    gravest = max(check.findings, key=lambda each: each.worsening or 0)
+    return f"{check.subject} {claim}: {_movement(check, gravest, named=True)} ({worst})"
 
 
 def _limit_headline(check: AssessmentCheck, finding: Finding) -> str:
     if check.assertion == _GAP:
         what = f"the {finding.rate} gap"
-        units = Units(check.scale)
+        units = Units.of(check)
         figure = units.amount(size(finding.cleaned))
         limit = units.limit(check.limits["limit"]).removesuffix(" points")
-        relations = {"beyond limit": "above", "within limit": "below"}
+        worst = units.number(finding.high)
+        beyond, within = "above", "below"
     else:
         what = f"the {finding.rate} ratio"
         figure = ratio(finding.cleaned)
         limit = ratio(check.limits["limit"])
-        relations = {"beyond limit": "below", "within limit": "above"}
+        worst = ratio(finding.low)
+        beyond, within = "below", "above"
     if finding.group is not None:
         what += f" of {finding.reference} and {finding.group}"
     what += f" ({finding.attribute})"
     under = f"{'after' if differs_in_cleaning_alone(check) else 'under'} {check.subject}"
-    if finding.verdict == "inconclusive" and finding.reason:
-        return f"Cannot judge {what} {under}: {finding.reason}"
-    relation = relations.get(finding.verdict, "too close to")
+    if finding.verdict == "inconclusive":
+        place = " ".join(filter(None, [what, finding.opinion, under]))
+        if finding.reasons:
+            return f"Cannot judge {place}: {reasons.why(check, finding)}"
+        return (
+            f"Cannot tell whether {place} is {within} the limit of {limit}: it is {figure} in "
+            f"these rows, and may be {worst}"
+        )
+    relation = beyond if finding.verdict == "beyond limit" else within
     claim = f"{what} is {figure}, {relation} the limit of {limit}"
     return led_by(" ".join(filter(None, [finding.opinion, under])), claim)
 
@@ -128,7 +139,7 @@ def _placed_topic(finding: Finding) -> str:
 
 def _movement(check: Check, finding: Finding, named: bool = False) -> str:
     """Say how the figure moves. `named` is for a sentence that has not yet named the topic."""
-    units = Units(check.scale)
+    units = Units.of(check)
     if finding.reference is None:
         subject = "it" if finding.attribute is None else f"their {finding.rate}"
         if named:
@@ -160,7 +171,7 @@ def _movement(check: Check, finding: Finding, named: bool = False) -> str:
 def _interval(check: AssessmentCheck, finding: Finding) -> str:
     if finding.low is None:
         return ""
-    number = partial(Units(check.scale).number, sign="" if check.assertion == _GAP else "+")
+    number = partial(Units.of(check).number, sign="" if check.assertion == _GAP else "+")
     show = ratio if check.assertion == _RATIO else number
     text = f"{confidence(check.settings['alpha'])} {show(finding.low)} to {show(finding.high)}"
     if finding.p_value is None or finding.p_value >= 1:
@@ -188,7 +199,7 @@ def is_behind(table: RateTable, finding: Finding) -> bool:
 
 
 def _rate_table(check: AssessmentCheck, finding: Finding, rates: RateTable) -> Table:
-    units = Units(check.scale)
+    units = Units.of(check)
     pair = finding.reference, finding.group
     groups = sorted(rates.groups, key=lambda each: each.group not in pair)[:_MOST_GROUPS]
     sides = check.sides if isinstance(check, ComparisonCheck) else ["", check.subject]
@@ -213,7 +224,7 @@ def _rate_table(check: AssessmentCheck, finding: Finding, rates: RateTable) -> T
 def _summary_row(check: AssessmentCheck, finding: Finding) -> list[str]:
     if check.assertion == _RATIO:
         return ["ratio", "", "", ratio(finding.baseline), ratio(finding.cleaned), ""]
-    number = Units(check.scale).number
+    number = Units.of(check).number
     change = "" if check.assertion == _GAP else number(finding.worsening, "+")
     if finding.reference is None:
         return ["loss", "", "", "", "", change]
@@ -234,10 +245,9 @@ def _impact_table(check: AssessmentCheck, attribute: str, rows: list[ImpactRatio
 
 
 def details(check: AssessmentCheck) -> list[Detail]:
-    entries = acceptance.details(check)
+    entries = risks.details(check)
     leader = check.findings[0] if check.findings else None
-    if leader and leader.reason and leader.verdict != "inconclusive":
-        entries.append(("why", leader.reason))
+    entries += advice.why(check, check.findings)
     entries += advice.other_failures(check, check.findings, _placed_topic, partial(_figures, check))
     # The accuracy is that of the main figures, which a second opinion's headline is not about.
     overall = check.mae or check.accuracy
@@ -245,14 +255,15 @@ def details(check: AssessmentCheck) -> list[Detail]:
         figures = [overall.cleaned]
         if isinstance(check, ComparisonCheck) and overall.baseline is not None:
             figures.insert(0, overall.baseline)
-        text = " -> ".join(map(Units(check.scale).level, figures))
+        text = " -> ".join(map(Units.of(check).level, figures))
         entries.append(("mae" if check.mae else "accuracy", text))
     if check.scale is not None:
         of_what = check.data.label or "the baseline's predictions"
-        one = Units(check.scale).number(1)
-        entries.append(
-            ("units", f"those of {of_what}; limits are in its standard deviation, {one}")
-        )
+        one = Units.of(check).number(1)
+        limits = "so are limits"
+        if check.limits_in != "label":
+            limits = f"limits are in its standard deviation, {one}"
+        entries.append(("units", f"those of {of_what}; {limits}"))
     if isinstance(check, ComparisonCheck):
         entries += [("differs", text) for text in check.differences]
         entries += changes.details(check.changes, leader.attribute if leader else None)
@@ -292,9 +303,11 @@ def _is_lopsided(check: AssessmentCheck, finding: Finding) -> bool:
     return offset > max(0.1 * width, 0.002) and nearest < 2 * width
 
 
-def method(check: Check, baseline: str | None, is_trained: bool = True) -> str:
-    """Say how the figures were made, and how to repeat them."""
-    settings = check.settings
+def method(
+    check: Check, baseline: str | None, is_trained: bool = True, without: Container[str] = ()
+) -> str:
+    """Say how the figures were made, and how to repeat them, but for the settings `without`."""
+    settings = {name: value for name, value in check.settings.items() if name not in without}
     parts = [settings.get("model")]
     if isinstance(check, AssessmentCheck) and check.models:
         parts = [" and ".join(check.models)]

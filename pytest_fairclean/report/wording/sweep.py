@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ..records.checks import CandidateSummary, SweepCheck
-from . import advice
+from . import advice, reasons
 from .comparison import method
 from .units import Units
 from .words import Detail, Table, counted, percent, some, spaced
@@ -19,29 +19,40 @@ def headline(check: SweepCheck) -> str:
     metrics = some(map(spaced, check.metrics))
     total = counted(len(check.candidates), "candidate")
     first = check.candidates[0]
+    metrics += f" by {Units.of(check).limit(check.limits['rule_out'])} or more"
     if not check.passed:
         return (
             f"None of {total} is shown not to worsen {metrics}. "
             f"The closest is {_name(check, first)}: {_obstacle(check, first)}."
         )
-    if tolerance := check.limits.get("tolerance"):
-        metrics += f" beyond the tolerance of {Units(check.scale).limit(tolerance)}"
     safe = [each for each in check.candidates if each.safe]
     if all(each.verdict == "unchanged" for each in safe):
         return (
             f"Of {total}, only those that change nothing, such as {_name(check, first)}, "
             f"are shown not to worsen {metrics}."
         )
-    merit = "is the first of them"
-    if first.mae is not None:
-        merit = f"has a mean absolute error of {Units(check.scale).level(first.mae)}"
-    elif first.accuracy is not None:
-        merit = f"is {percent(first.accuracy)} accurate"
     idle = ", and changes nothing" if first.verdict == "unchanged" else ""
     return (
         f"{len(safe)} of {total} {'is' if len(safe) == 1 else 'are'} shown not to worsen "
-        f"{metrics}. The best, {_name(check, first)}, {merit}{idle}."
+        f"{metrics}. The best by {check.prefer}, {_name(check, first)}, "
+        f"{_merit(check, first)}{idle}."
     )
+
+
+def _merit(check: SweepCheck, best: CandidateSummary) -> str:
+    units = Units.of(check)
+    if check.prefer == "fairness":
+        if best.largest_gap is None:
+            return "is the first of them, as none has enough people in every group to tell its gap"
+        return (
+            f"has the smallest gap: {units.amount(best.largest_gap)}, and at most "
+            f"{units.number(best.largest_gap_high)} allowing for the choice"
+        )
+    if best.mae is not None:
+        return f"has a mean absolute error of {units.level(best.mae)}"
+    if best.accuracy is not None:
+        return f"is {percent(best.accuracy)} accurate"
+    return "is the first of them"
 
 
 def _name(check: SweepCheck, candidate: CandidateSummary) -> str:
@@ -56,18 +67,18 @@ def _topic(candidate: CandidateSummary) -> str:
 
 
 def _obstacle(check: SweepCheck, candidate: CandidateSummary) -> str:
-    units = Units(check.scale)
+    units = Units.of(check)
     if candidate.verdict == "worse":
         harm = f"it worsens {_topic(candidate)} by {units.amount(candidate.worsening)}"
-        return "; ".join(filter(None, [harm, candidate.reason]))
-    return candidate.reason or (
+        return "; ".join(filter(None, [harm, reasons.why(check, candidate)]))
+    return reasons.why(check, candidate) or (
         f"it may worsen {_topic(candidate)} by {units.amount(candidate.high)}, and "
         f"{units.limit(check.limits['rule_out'])} must be ruled out"
     )
 
 
 def tables(check: SweepCheck) -> list[Table]:
-    units = Units(check.scale)
+    units = Units.of(check)
     score = "accuracy" if check.scale is None else "mae"
     table = [["candidate", "verdict", score, "change", "worsening", "at worst"]]
     for each in check.candidates[:_MOST_SHOWN]:
@@ -88,4 +99,12 @@ def details(check: SweepCheck) -> list[Detail]:
     if check.chances > 1:
         allowance = f"'at worst' allows for choosing among {check.chances} distinct candidates"
         entries.append(("method", allowance))
-    return [*entries, ("method", method(check, check.baseline))]
+    varied = check.candidates[0].settings
+    entries.append(("method", method(check, check.baseline, without=varied)))
+    return entries + [("method", _by_candidate(check, name)) for name in varied]
+
+
+def _by_candidate(check: SweepCheck, setting: str) -> str:
+    values = [(each.settings[setting], _name(check, each)) for each in check.candidates]
+    listed = some(f"{'unset' if value is None else value} for {name}" for value, name in values)
+    return f"{setting} is {listed}"

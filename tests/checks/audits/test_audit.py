@@ -99,7 +99,8 @@ def test_verdicts(female, male, limits, verdict):
 def test_the_failure_says_who_and_how_sure():
     with pytest.raises(AssertionError) as failure:
         audited(counted(female=(900, 9000), male=(450, 9000))).assert_no_disparity()
-    assert "10.0% of female rows are flagged, against 5.0% of male" in str(failure.value)
+    shares = "10.0% of rows are flagged where sex is female, against 5.0% where it is male"
+    assert shares in str(failure.value)
     assert "95% interval +4.2 to +5.8, G-test p < 0.001" in str(failure.value)
 
 

@@ -10,9 +10,9 @@ import pytest
 
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.report.records.checks import AcceptedRisk
+from pytest_fairclean.report.records.reasons import Question, TooFewGroups
 from pytest_fairclean.report.records.shortening import MOST_FINDINGS
 from pytest_fairclean.report.wording import text
-from pytest_fairclean.report.wording.acceptance import with_other_reading
 
 from ...conftest import ROOT
 from ...report_support import Given, comparison_check, finding, run_with_report
@@ -44,11 +44,17 @@ def test_a_finding_within_the_risk_passes_and_keeps_its_verdict(verdict, scope):
         ({"up_to": 0.05}, {}, "reach 5.2 points, and it allows 5.0"),
         ({"until": str(TODAY - timedelta(1))}, {}, "expired"),
         ({}, {"high": np.nan}, "only a risk that was measured"),
-        ({}, {"reason": "the dropped may be denied"}, "only a risk that was measured"),
+        (
+            {},
+            {"reasons": (Question(why="the dropped may be denied"),)},
+            "only a risk that was measured",
+        ),
         ({}, {"high_otherwise": 0.2}, "reach 20.0 points"),
         ({"metric": "accuracy"}, {}, ""),
         ({"attribute": "race"}, {}, ""),
         ({"group": "male"}, {}, ""),
+        ({"reference": "other"}, {}, "names no finding"),
+        ({"gap": 0.05}, {"gap": 0.06}, "the gap is 6.0 points, and it allows 5.0"),
     ],
 )
 def test_any_other_finding_still_fails(risk, changes, said):
@@ -57,10 +63,8 @@ def test_any_other_finding_still_fails(risk, changes, said):
     assert said in " ".join(check.warnings)
 
 
-@pytest.mark.parametrize("assertion", ["assert_improves", "assert_ratio_above"])
-def test_a_risk_cannot_stand_in_for_a_gain_or_a_ratio(assertion):
-    check = comparison_check(finding(), assertion=assertion, limits={"limit": 0.8})
-    assert not concluded(check, RISK).passed
+def test_a_risk_cannot_stand_in_for_a_gain():
+    assert not concluded(comparison_check(finding(), assertion="assert_improves"), RISK).passed
 
 
 def test_a_risk_does_not_hide_the_failure_of_another_metric():
@@ -71,21 +75,26 @@ def test_a_risk_does_not_hide_the_failure_of_another_metric():
 
 @pytest.mark.parametrize(
     ("other", "passes"),
-    [({}, True), ({"high": 0.2}, False), ({"high": np.nan}, False), ({"reason": "few"}, False)],
+    [
+        ({}, True),
+        ({"high": 0.2}, False),
+        ({"high": np.nan}, False),
+        ({"reasons": (TooFewGroups(),)}, False),
+    ],
 )
 def test_a_risk_must_cover_each_reading_of_what_was_left_unsaid(other, passes):
-    both = with_other_reading(with_other_reading(finding(), finding(**other)), finding())
+    both = finding().covering(finding(**other)).covering(finding())
     assert concluded(comparison_check(both), RISK).passed is passes
 
 
-def test_a_large_record_is_cut_after_risks_are_applied_and_keeps_its_advice():
+def test_a_large_record_is_cut_after_risks_are_applied_and_offers_no_markers():
     findings = [finding(group=f"g{i}") for i in range(5000)]
     findings[4000] = finding(group="wide", high=np.float64(0.2))
     check = concluded(comparison_check(*findings), RISK)
     assert (check.passed, check.findings[0].group) == (False, "wide")
     assert len(check.findings) < MOST_FINDINGS + 10
     assert len(check.findings) + check.findings_left_out["worse"] == 5000
-    assert "up_to=0.205" in text.message(concluded(comparison_check(*findings)))
+    assert not concluded(comparison_check(*findings)).offered_risks
 
 
 GATES = f"""
@@ -114,6 +123,7 @@ def uneven():
         "harmed().assert_not_worse()",
         "harmed().assert_no_group_worse('selection_rate')",
         "harmed().assert_gap_below('equal_opportunity', 0.01)",
+        "harmed().assert_ratio_above('demographic_parity', 0.95)",
         "uneven().assert_no_disparity()",
     ],
 )
@@ -123,9 +133,10 @@ def test_the_markers_that_a_failure_offers_work_when_pasted(pytester, gate):
     result.assert_outcomes(failed=1)
     assert "tolerance=" not in result.stdout.str()
     markers = re.findall(r"@pytest\.mark\.accepted_risk\(.*", result.stdout.str())
-    result, report = run_with_report(pytester, GATES + "\n".join([*markers, test]))
+    source = "\n".join([*markers, test]).replace("WHO", "Ann").replace("WHY", "t1")
+    result, report = run_with_report(pytester, GATES + source)
     result.assert_outcomes(passed=1)
-    result.stdout.fnmatch_lines(["* (accepted) *accepted by WHO until*"])
+    result.stdout.fnmatch_lines(["* (accepted) *accepted by Ann until*"])
     assert (report["status"], report["unused_risks"]) == ("passed with exceptions", [])
     assert len(report["checks"][0]["accepted_risks"]) == len(markers)
 

@@ -280,7 +280,7 @@ def test_gates_on_the_cleaned_side(harmful):
     gap = last_check(harmful.assert_gap_below, "equal_opportunity", 0.1)["findings"][0]
     assert gap["verdict"] == "beyond limit"
     harmful.assert_gap_below("equal_opportunity", gap["high"] + 0.001)
-    with pytest.raises(AssertionError, match="too close to the limit"):
+    with pytest.raises(AssertionError, match=r"Cannot tell whether .* is below the limit"):
         harmful.assert_gap_below("equal_opportunity", gap["high"] - 0.001)
     with pytest.raises(AssertionError, match=r"below the limit of 0\.80"):
         harmful.assert_ratio_above("demographic_parity", 0.8)

@@ -23,9 +23,14 @@ from pytest_fairclean import (
 )
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.errors import CheckFailed
-from pytest_fairclean.report.formats import charts, html, markdown, plots
+from pytest_fairclean.report.formats import charts, html, json_report, markdown, plots
 from pytest_fairclean.report.records import run as runs
-from pytest_fairclean.report.records.conversion import check_from_plain, findings_of, normalized
+from pytest_fairclean.report.records.conversion import (
+    check_from_plain,
+    findings_of,
+    normalized,
+    plain,
+)
 from pytest_fairclean.report.wording.text import headline
 
 from ...conftest import ROOT
@@ -140,8 +145,10 @@ def test_names_stay_text_in_a_browser(browser, every_kind, tmp_path):
 
 def test_json_is_strict_and_meets_its_schema(every_kind):
     Draft202012Validator.check_schema(SCHEMA)
-    report = parse_report(runs.as_json(every_kind))
-    assert list(map(check_from_plain, report["checks"])) == [e.check for e in every_kind.checks]
+    report = parse_report(json_report.render(every_kind))
+    for entry, stored in zip(every_kind.checks, report["checks"], strict=True):
+        assert check_from_plain(plain(entry.check)) == entry.check  # as it crosses from a worker
+        assert stored["verdict"] == entry.check.verdict
     assert {check["kind"] for check in report["checks"]} == {
         "comparison",
         "audit",

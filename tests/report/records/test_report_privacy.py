@@ -16,9 +16,9 @@ from sklearn.preprocessing import OneHotEncoder
 
 from pytest_fairclean import MissingValues, SchemaViolations, assess, audit, sweep
 from pytest_fairclean.context import Context, using
-from pytest_fairclean.report.formats import html, markdown, plots
+from pytest_fairclean.report.formats import html, json_report, markdown, plots
 from pytest_fairclean.report.records.privacy import totals_only
-from pytest_fairclean.report.records.run import Entry, Run, as_json
+from pytest_fairclean.report.records.run import Entry, Run
 from pytest_fairclean.report.wording.text import headline
 
 from ...support import FILL, dataset, last_check, loans, quick
@@ -121,7 +121,12 @@ def reports_of(assertions):
     run = Run(created="", versions={}, checks=entries)
     draw = mock.Mock(return_value="")
     with mock.patch.multiple(plots, forest=draw, bars=draw, scatter=draw):
-        return [as_json(run), markdown.render(run, 10**7), html.render(run), str(draw.mock_calls)]
+        return [
+            json_report.render(run),
+            markdown.render(run, 10**7),
+            html.render(run),
+            str(draw.mock_calls),
+        ]
 
 
 @pytest.mark.parametrize("which", range(4))

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from pytest_fairclean.report.records import checks as records
-from pytest_fairclean.report.records.audits import AuditCheck, AuditFinding
-from pytest_fairclean.report.records.conversion import plain
+from pytest_fairclean.report.records.audits import AuditCheck
+from pytest_fairclean.report.records.reasons import Question
 from pytest_fairclean.report.wording import text
 
 from ...report_support import (
@@ -21,7 +21,7 @@ from ...report_support import (
 
 
 def said(check):
-    return " ".join(text.message(check).split())
+    return " ".join(str(Given(check)).split())
 
 
 def assessment():
@@ -42,11 +42,11 @@ def assessment():
     )
 
 
-def audit_check(baseline=None, **changes):
-    found = AuditFinding(
-        **{"attribute": "sex", "group": "female", "reference": "male", "rate": 0.3}
-        | {"reference_rate": 0.1, "low": 0.1, "high": 0.2, "p_value": 0.001, "size": 0.15}
-        | {"size_high": 0.2, "verdict": "disparate"}
+def audit_check(baseline=None, earlier=None, **changes):
+    found = finding(
+        **{"metric": "disparity", "group_rate": 0.3, "reference_rate": 0.1, "cleaned": 0.2}
+        | {"low": 0.1, "high": 0.2, "worsening": 0.15, "size_high": 0.2, "verdict": "disparate"}
+        | {"baseline": earlier}
         | changes
     )
     return AuditCheck(
@@ -98,10 +98,10 @@ def test_only_a_lopsided_interval_is_explained():
 
 @pytest.mark.parametrize("verdict", ["inconclusive", "worse", "not worse"])
 def test_a_reason_and_its_advice_are_said_once(verdict):
-    doubt = {"verdict": verdict, "reason": "the model guesses", "advice": "pass dropped=."}
-    findings = [finding(metric=name, **doubt) for name in "abc"]
-    message = said(comparison_check(*findings, warnings=["the model guesses"], passed=False))
-    assert [message.count(doubt[part]) for part in ("reason", "advice")] == [1, 1]
+    doubt = Question(why="the model guesses", advice="pass dropped=.")
+    findings = [finding(metric=name, verdict=verdict, reasons=(doubt,)) for name in "abc"]
+    message = said(comparison_check(*findings, passed=False))
+    assert [message.count(doubt.why), message.count(doubt.advice)] == [1, 1]
     assert "accepted_risk" not in message
 
 
@@ -125,17 +125,18 @@ def test_an_assessment_has_no_baseline_and_withholds_a_small_groups_rate():
 @pytest.mark.parametrize(
     ("check", "words"),
     [
-        (audit_check(column="income"), "30.0% of female rows are flagged in income"),
+        (audit_check(column="income"), "30.0% of rows are flagged in income where sex is female"),
         (audit_check(opinion="in the last period"), "In the last period, fill: the groups"),
-        (audit_check("May", earlier_difference=0.05), "20.0 points apart, from 5.0 in May"),
+        (audit_check("May", earlier=0.05), "20.0 points apart, from 5.0 in May"),
     ],
 )
 def test_an_audit_says_where_it_looked(check, words):
     assert words in text.headline(check)
 
 
-@pytest.mark.parametrize("check", [assessment(), audit_check("May", earlier_difference=np.nan)])
+@pytest.mark.parametrize("check", [assessment(), audit_check("May", earlier=np.nan)])
 def test_the_newer_kinds_of_record_save_in_every_format(check, tmp_path):
     for suffix in "json", "md", "html":
         Given(check).save(tmp_path / f"r.{suffix}")
-    assert read_report(tmp_path / "r.json")["checks"][0]["findings"] == plain(check.findings)
+    (stored,) = read_report(tmp_path / "r.json")["checks"][0]["findings"]
+    assert (stored["low"], stored["reason"]) == (check.findings[0].low, None)
