@@ -23,8 +23,16 @@ def first_rows_of_entities(codes: Array) -> Array:
     return np.where(codes < 0, -1, first[entity])
 
 
-def copies_beyond_chance(columns: Sequence[pd.Series], first_duplicate: Array) -> Array:
-    """Find the first row that each row is a copy of. Rows that are equal by chance stay apart."""
+def copies_beyond_chance(
+    columns: Sequence[pd.Series], first_duplicate: Array, odds: float = _BEYOND_CHANCE
+) -> Array:
+    """Find the first row that each row is a copy of. Rows that are equal by chance stay apart.
+
+    Args:
+        columns: What the rows are compared by.
+        first_duplicate: The first row that equals each row in all of them.
+        odds: How many times as many as chance would give the copies must be.
+    """
     rows = np.arange(len(first_duplicate))
     distinct = np.flatnonzero(first_duplicate == rows)
     if len(distinct) == len(rows):
@@ -32,7 +40,7 @@ def copies_beyond_chance(columns: Sequence[pd.Series], first_duplicate: Array) -
     sizes = np.bincount(first_duplicate)[distinct]
     is_copied = np.zeros(len(rows), dtype=bool)
     codes = [_numbered(column.iloc[distinct]) for column in columns]
-    is_beyond_chance = sizes[sizes > 1] - 1 > _BEYOND_CHANCE * _equal_by_chance(codes, sizes)
+    is_beyond_chance = sizes[sizes > 1] - 1 > odds * _equal_by_chance(codes, sizes)
     is_copied[distinct[sizes > 1]] = is_beyond_chance & ~_is_a_crowd(codes, sizes)[sizes > 1]
     # If every row occurs a multiple of n times, the whole table was loaded n times.
     loads = np.gcd.reduce(sizes)

@@ -11,10 +11,12 @@ from ...errors import DataError
 from ..groups.values import Values
 from ..parsed import ParsedData
 from .identity import first_equal_rows, is_saved_index
-from .people import copies_beyond_chance
+from .people import copies_beyond_chance, first_rows_of_entities
 
 _MOST_COPIES = 0.01
 """The share of held-out rows that may be copies. Adult's own split has a few."""
+_SURE = 1000
+"""The odds against chance for a copy. Lower ones would take over 1% of new people for copies."""
 _UNLIKELY = 1e-4
 
 
@@ -26,7 +28,7 @@ def with_copies_held_out(data: ParsedData, holdout: Array) -> ParsedData:
     first_equal = first_equal_rows(columns, len(rows))
     if not _on_both_sides(first_equal, is_held).any():
         return data
-    originals = copies_beyond_chance(columns, first_equal)
+    originals = copies_beyond_chance(columns, first_equal, _SURE)
     is_shared = _on_both_sides(originals, is_held)
     copies = max(np.count_nonzero(is_shared & is_held), _excess_matches(first_equal, is_held))
     if copies > _MOST_COPIES * is_held.sum():
@@ -35,12 +37,12 @@ def with_copies_held_out(data: ParsedData, holdout: Array) -> ParsedData:
             "so a model would be tested on rows that it has seen. Take them out of the training "
             "rows. If they are different people who look alike, pass entity=False."
         )
-    if not is_shared.any():
-        return data
-    people = data.person_ids.copy()
+    people = first_rows_of_entities(2 * data.person_ids + holdout)
     people[rows[is_shared]] = rows[originals[is_shared]]
-    note = f"rows not trained on, as test= has copies of them: {(is_shared & ~is_held).sum():,}"
-    return replace(data, known_person_ids=people, notes=[*data.notes, note])
+    notes = list(data.notes)
+    if left_out := np.count_nonzero(is_shared & ~is_held):
+        notes.append(f"rows not trained on, as test= has copies of them: {left_out:,}")
+    return replace(data, known_person_ids=people, notes=notes)
 
 
 def _comparable_columns(data: ParsedData, holdout: Array) -> list[pd.Series]:

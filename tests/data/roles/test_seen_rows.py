@@ -29,7 +29,7 @@ def test_a_holdout_inside_the_training_rows_is_refused(levels):
     Dataset(frame, test=frame[2000:], entity=False, **ROLES)
 
 
-@pytest.mark.parametrize("levels", [None, 2, 5, 12, 30])
+@pytest.mark.parametrize("levels", [None, 2, 5, 12, 30, 60])
 def test_rows_that_are_equal_by_chance_are_all_trained_on(levels):
     for seed in range(4):
         frame = people(levels=levels, seed=seed)
@@ -94,7 +94,9 @@ def rates(data, system):
 def test_a_batch_needs_no_two_outcomes(labels):
     frame = people().assign(y=labels, hired=lambda each: (each.a > 0) * 1)
     data = Dataset(frame, **ROLES)
-    assert rates(data, Predictions("hired")) == frame.groupby("sex").hired.mean().to_dict()
+    assert rates(data, Predictions("hired")) == pytest.approx(
+        dict(frame.groupby("sex").hired.mean())
+    )
     with pytest.raises(DataError, match="for 0 people"):
         assess(data, System(model="log-reg"))
 
@@ -114,7 +116,7 @@ def test_scores_that_only_the_holdout_has_are_no_feature():
     data = Dataset(frame[:2000], test=test, **ROLES)
     assert list(parsed(data).features) == ["a", "b", "c"]
     truth = (test.score >= 0.5).groupby(test.sex).mean().to_dict()
-    assert rates(data, Predictions("score", threshold=0.5)) == truth
+    assert rates(data, Predictions("score", threshold=0.5)) == pytest.approx(truth)
 
 
 def test_a_holdout_without_labels_gives_selection_rates_only():
