@@ -17,7 +17,6 @@ from ..data.columns.tidy import (
     number_names,
 )
 from .table import Table
-from .user_code.tracing import differing_columns
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,10 @@ def changes_of(
     decided: Array,
     *,
     before: Table | None = None,
-    all_columns: bool = False,
 ) -> Changes:
     """Compare `after` with `before`, which is the raw data by default.
 
     Rows and labels are counted among the `trained` source rows, and cells among the `decided`.
-    With `all_columns`, cells that no model sees count too, but for the label's.
     """
     if before is None:
         before = Table.of(after.data, after.seed)
@@ -59,8 +56,6 @@ def changes_of(
     names = [name for name in after.features.columns if name in before.features.columns]
     equal = _equal_numbers(before, after, old[shared], new[shared])
     names = [name for name in names if name not in equal]
-    if all_columns:
-        names += _other_written_columns(after)
 
     cells = {}
     rewritten = {}
@@ -70,7 +65,7 @@ def changes_of(
         changed = changed_cells(old_cells, column.take(new[shared]))
         if changed.any():
             cells[name] = shared[changed]
-            rewritten[name] = _share_rewritten(old_cells, column, changed)
+            rewritten[name] = share_rewritten(old_cells, column, changed)
 
     added = [name for name in after.features.columns if name not in before.features.columns]
     if after.wide is not None and before.wide is None:
@@ -108,23 +103,9 @@ def _added_rows(table: Table, places: Array) -> int:
     return len(table) - int((places >= 0).sum())
 
 
-def _share_rewritten(before: Column, after: Column, changed: Array) -> float:
+def share_rewritten(before: Column, after: Column, changed: Array) -> float:
+    """Give the share of a column's known cells that `changed`. A change of kind rewrites all."""
     if is_number(before) != is_number(after):
         return 1.0
     known = np.asarray(pd.notna(before))
     return changed[known].sum() / max(known.sum(), 1)
-
-
-def _other_written_columns(table: Table) -> list[Hashable]:
-    """List the source columns beside the features and the label in which a step changed cells."""
-    data = table.data
-    seen = {*data.features.columns, *table.label_columns}
-    real = table.take(np.flatnonzero(table.rows >= 0))
-    return [
-        name
-        for name, now in real.raw_names.items()
-        if name in real.written
-        and name in data.raw.columns
-        and name not in seen
-        and differing_columns(data.raw[name].take(real.rows).to_frame(now), real.raw)
-    ]

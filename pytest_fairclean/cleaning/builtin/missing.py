@@ -12,7 +12,8 @@ class MissingValues:
     """Flag the cells that are missing.
 
     Args:
-        columns: The columns to look at. By default, the features.
+        columns: The columns to look at. By default, the features, and in an audit every column
+            but those in `ignore=`.
     """
 
     columns: Sequence[Hashable] | None = None

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array, mask_of
+from ...cleaning.builtin.missing import MissingValues
 from ...cleaning.builtin.schema import SchemaViolations, Violation
 from ...cleaning.changes import Changes, changes_of
 from ...cleaning.column_names import summarised
@@ -17,16 +18,16 @@ from ...cleaning.detection import Detection, detect, flags_training_rows, is_det
 from ...cleaning.plan import plan_of, run_steps, steps_of
 from ...cleaning.protocols import LabelDetector
 from ...cleaning.table import Table
-from ...data.columns.tidy import is_number
+from ...data.columns.tidy import frame_of, is_number
 from ...data.parsed import ParsedData
 from ...errors import DataError, UsageError, listing
 from ...models.problem import INNER_FOLDS
 from ...scratch.mirror import mirrored
 from ...settings import Settings
 from ..splitting.splits import sampled_rows, stratified_ranks
+from .edits import Edits, audited_columns, edits_of, tidy_or_text
 
 DROPPED = "(dropped rows)"
-_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,16 @@ class Flagged:
         """The columns that are flagged throughout because nobody has a value in them."""
         full = [name for name, flags in self.columns.items() if flags[self.among].all()]
         known = [name for name in full if name in self.data.raw.columns]
-        cells = Table.of(self.data, 0).tidy(known).take(self.among)
-        return [name for name in known if cells[name].isna().all()]
+        table = Table.of(self.data, 0)
+        return [name for name in known if tidy_or_text(table, name).take(self.among).isna().all()]
+
+    def apart_from(self, attribute: str) -> "Flagged":
+        """Leave out the missing cells that put people into an attribute's unknown group."""
+        if not isinstance(self.subject, MissingValues):
+            return self
+        groups = zip(self.data.sensitive, self.data.attributes, strict=False)
+        own = [name for name, each in groups if each.name == attribute] or self.data.sensitive
+        return replace(self, columns={n: rows for n, rows in self.columns.items() if n not in own})
 
     def rows(self, without: list[Hashable] | None = None) -> Array:
         """Mark the rows with a flag in any column, but for those `without`."""
@@ -135,6 +144,9 @@ def _table_for(data: ParsedData, subject: Any, settings: Settings) -> tuple[Tabl
     table = replace(
         Table.of(data, settings.seed, scoring=False), training=training, settings=settings
     )
+    if isinstance(subject, MissingValues) and subject.columns is None:
+        columns = {name: tidy_or_text(table, name) for name in audited_columns(table)}
+        table = replace(table, features=frame_of(columns, len(table)))
     if any(flags_training_rows(detector) for detector in detectors):
         rng = np.random.default_rng(settings.seed)
         table.folds[training] = stratified_ranks(data, np.flatnonzero(training), rng) % INNER_FOLDS
@@ -164,20 +176,25 @@ def _detected(detector: Any, detection: Detection, data: ParsedData, among: Arra
 def _changed(cleaning: Any, table: Table, among: Array) -> Flagged:
     plan = plan_of(cleaning, table)
     cleaned = run_steps(plan.per_split, plan.start)
-    changes = changes_of(cleaned, among, among, all_columns=True)
-    touched = changes.cells | {table.data.label: changes.relabelled, DROPPED: changes.dropped}
+    changes = changes_of(cleaned, among, among[:0])
+    edits = edits_of(cleaned, among)
+    touched = edits.cells | {DROPPED: changes.dropped}
+    if len(changes.relabelled):
+        label = table.data.label
+        touched[label] = np.union1d(touched.get(label, among[:0]), changes.relabelled)
     columns = {name: mask_of(rows, len(table)) for name, rows in touched.items() if len(rows)}
     notes = list(cleaned.notes)
     if changes.removed_columns:
         notes.append(f"removed for everyone: {listing(changes.removed_columns)}")
-    why = _why_incomplete(changes, cleaned)
+    why = _why_incomplete(changes, edits, cleaned)
     return Flagged(table.data, cleaning, plan.name, among, columns, notes, True, why_incomplete=why)
 
 
-def _why_incomplete(changes: Changes, cleaned: Table) -> str | None:
+def _why_incomplete(changes: Changes, edits: Edits, cleaned: Table) -> str | None:
     """Say why the changed rows do not show whom a cleaning touches, if they do not."""
-    rewritten = [name for name, share in changes.rewritten.items() if share > _NEARLY_ALL]
-    if hidden := [*rewritten, *summarised(changes.added_columns, cleaned.origins)]:
+    known = {*cleaned.data.raw.columns, *cleaned.label_copies, *changes.added_columns}
+    added = [*changes.added_columns, *(n for n in audited_columns(cleaned) if n not in known)]
+    if hidden := [*edits.rewritten, *summarised(added, cleaned.origins)]:
         return (
             f"it adds or wholly rewrites {listing(hidden, 3)}, which hides whose cells it repairs; "
             "audit the steps before any scaling or encoding"
