@@ -16,6 +16,7 @@ from ..checks.unsaid.trials import readings_of
 from ..context import current
 from ..data.dataset import Dataset, parsed
 from ..errors import UsageError, unknown
+from ..evaluation.systems.needed import columns_needed
 from ..evaluation.systems.specs import specify_pair
 from ..evaluation.trial import Trial
 from ..explain.explanation import Explanation
@@ -58,7 +59,7 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
     """
     if cleaning is None:
         raise UsageError("The cleaning is None. To gate a pipeline that cleans nothing, pass [].")
-    table = parsed(data)
+    table = parsed(data, only=columns_needed(cleaning, baseline))
     chosen = call_settings(settings)
     pair = specify_pair(cleaning, baseline, chosen)
     refuse_unused(settings, table, pair)

@@ -9,8 +9,10 @@ import pandas as pd
 from ...data.dataset import Dataset, parsed
 from ...errors import UsageError
 from ...evaluation.evaluate import evaluate, no_cut_off
+from ...evaluation.systems.needed import columns_needed
 from ...evaluation.systems.specs import specify
 from ...report.records.checks import AssessmentCheck
+from ...scratch.mirror import mirrored
 from ...stats.metrics import Rate
 from ..call import announced, call_settings, refuse_unused
 from ..judging.gates import GapLimitGate, Gate, RatioLimitGate
@@ -35,7 +37,7 @@ def assess(data: Dataset, system: Any, **settings: Any) -> "Assessment":
     Example:
         assess(applicants, Predictions("hired")).assert_ratio_above("demographic_parity", 0.8)
     """
-    table = parsed(data)
+    table = parsed(data, only=columns_needed(system))
     spec = specify(system, call_settings(settings))
     if spec.settings.protocol != "default":
         raise UsageError("assess has no protocol= but the default one.")
@@ -44,8 +46,10 @@ def assess(data: Dataset, system: Any, **settings: Any) -> "Assessment":
     if spec.settings.dropped == "baseline":  # a setting that is meant for the comparisons
         spec = replace(spec, settings=replace(spec.settings, dropped=None))
     refuse_unused(settings, table, [spec])
-    (trial,) = evaluate(table, [(spec, spec)])
-    return announced(Assessment(trial, readings_of(trial)))
+    with mirrored(system, spec.settings.model):
+        (trial,) = evaluate(table, [(spec, spec)])
+        readings = readings_of(trial)
+    return announced(Assessment(trial, readings))
 
 
 class Assessment(Judged):
