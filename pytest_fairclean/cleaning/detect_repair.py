@@ -125,11 +125,10 @@ class Cleaning:
 
 
 def _with_repaired_non_features(table: Table, repaired: list[Hashable]) -> Table:
-    """Doubt the columns that we hid from the model, and note those that the user did."""
-    others = [name for name in repaired if name not in table.features.columns]
-    table = table.doubting(name for name in others if name in table.data.hidden)
-    if unseen := [name for name in others if name not in table.doubtful_columns]:
-        return table.noting([f"repaired, but not among the features: {table.listing(unseen)}"])
+    """Note the repaired columns that no model reads."""
+    known = {*table.features.columns, *table.open_columns}
+    if unseen := [name for name in repaired if name not in known]:
+        return table.noting_unread(f"repaired, but not among the features: {table.listing(unseen)}")
     return table
 
 

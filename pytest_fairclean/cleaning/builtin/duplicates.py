@@ -9,7 +9,8 @@ import pandas as pd
 from ...arrays import Array, mask_of
 from ...data.columns.tidy import frame_of, is_number
 from ...data.groups.values import fold
-from ...data.roles.identity import first_equal_rows, is_identifier, is_saved_index
+from ...data.roles.identifiers import names_rows
+from ...data.roles.identity import first_equal_rows
 from ...data.roles.people import copies_beyond_chance
 from ...data.truth import COPIES
 from ...errors import DataError
@@ -38,10 +39,9 @@ class Duplicates(TableDetector):
         names = chosen or [name for name in table.raw_names if name not in data.ignored]
         tidy = {name: _cells(table, name).take(rows).reset_index(drop=True) for name in names}
         if chosen:
-            is_copy, notes = _is_later(_first_equal(_folded(tidy), len(rows))), []
+            is_copy, notes = _is_later(first_equal_rows(map(_folded, tidy.values()), len(rows))), []
         else:
-            is_copy, left_out = _copies_whatever_their_ids(tidy, table)
-            notes = [f"copies may differ in {table.listing(left_out)}"] if left_out else []
+            is_copy, notes = _copies_whatever_their_ids(tidy, table, len(rows))
         cells = frame_of({COPIES: mask_of(rows[is_copy], len(table))}, len(table))
         return Detection(cells, notes, again=self.flag)
 
@@ -54,49 +54,44 @@ def _cells(table: Table, name: Hashable) -> pd.Series:
 
 
 def _copies_whatever_their_ids(
-    tidy: dict[Hashable, pd.Series], table: Table
-) -> tuple[Array, list[Hashable]]:
-    """Mark the copies, and list the columns that were not compared."""
-    identifiers = [name for name, cells in tidy.items() if _names_rows(name, cells, table)]
-    columns = _folded({name: cells for name, cells in tidy.items() if name not in identifiers})
-    if not columns:
-        raise DataError("Duplicates has only identifiers to compare. Name some in columns=.")
-    length = len(next(iter(tidy.values())))
-    # Whole numbers that never repeat may be record numbers, or may be all that tells people apart.
-    serial = [name for name in columns if name != table.data.entity and _is_serial(tidy[name])]
-    if not serial or len(serial) == len(columns):
-        return _is_later(_first_equal(columns, length)), identifiers
-    others = {name: cells for name, cells in columns.items() if name not in serial}
-    is_copy = _is_later(copies_beyond_chance(list(others.values()), _first_equal(others, length)))
-    return is_copy, identifiers + (serial if is_copy.any() else [])
-
-
-def _names_rows(name: Hashable, cells: pd.Series, table: Table) -> bool:
+    tidy: dict[Hashable, pd.Series], table: Table, length: int
+) -> tuple[Array, list[str]]:
+    """Mark the copies, and give notes on how sure that is."""
     data = table.data
-    if name in (data.label, data.entity, data.time, *data.sensitive, *(data.named_features or ())):
-        return False
-    if name == data.id or name in data.identifiers or is_saved_index(name, cells):
-        return True
-    return name not in table.features and is_identifier(name, cells, np.arange(len(cells)))
+    rows = np.arange(length)
+    stated = data.entity, *(data.named_features or ())
+    others = [name for name in tidy if name not in stated]
+    left_out = [name for name in others if names_rows(data, name, tidy[name], rows)]
+    # Whole numbers that never repeat may be record numbers, or all that tells people apart.
+    serial = [name for name in others if name not in left_out and _is_serial(tidy[name])]
+    columns = [_folded(cells) for name, cells in tidy.items() if name not in (*left_out, *serial)]
+    first = first_equal_rows(columns, length)
+    is_sure = _is_later(copies_beyond_chance(columns, first))
+    is_copy = is_sure if serial else _is_later(first)
+    by_chance = np.count_nonzero(is_copy & ~is_sure)
+    if not columns or 2 * by_chance > length:
+        raise DataError(
+            "Identifiers aside, the columns cannot tell people apart, so most rows would count "
+            "as copies. Name those that can, as in Duplicates(columns=['name', 'born'])."
+        )
+    left_out += serial if is_copy.any() else []
+    notes = [f"copies may differ in {table.listing(left_out)}"] if left_out else []
+    if by_chance and not table.scoring:
+        notes.append(f"{by_chance:,} of the copies may be other people who are equal by chance")
+    return is_copy, notes
 
 
 def _is_serial(cells: pd.Series) -> bool:
     return is_number(cells) and not (cells.dropna() % 1).any() and cells.is_unique
 
 
-def _folded(tidy: dict[Hashable, pd.Series]) -> dict[Hashable, pd.Series]:
+def _folded(cells: pd.Series) -> pd.Series:
     """Give words that differ only in case and spaces the same code."""
-    folded = dict(tidy)
-    for name, cells in tidy.items():
-        if not is_number(cells):
-            words = [fold(level).replace(" ", "") for level in cells.array.categories]
-            merged = pd.factorize(np.array(words, dtype=object))[0]
-            folded[name] = pd.Series(np.append(merged, -1)[cells.array.codes])
-    return folded
-
-
-def _first_equal(columns: dict[Hashable, pd.Series], length: int) -> Array:
-    return first_equal_rows(columns.values(), length)
+    if is_number(cells):
+        return cells
+    words = [fold(level).replace(" ", "") for level in cells.array.categories]
+    merged = pd.factorize(np.array(words, dtype=object))[0]
+    return pd.Series(np.append(merged, -1)[cells.array.codes])
 
 
 def _is_later(first: Array) -> Array:

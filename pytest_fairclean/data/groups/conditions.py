@@ -15,7 +15,8 @@ from ..columns.cells import as_text
 from ..columns.dates import as_moments
 from ..columns.tidy import is_number
 from ..parsed import ParsedData
-from ..roles.identity import is_identifier, is_named_like_an_id, is_saved_index
+from ..roles.identifiers import names_rows
+from ..roles.identity import is_named_like_an_id
 from .values import Values
 
 LEAST_PEOPLE = 10
@@ -67,14 +68,12 @@ def conditions_of(data: ParsedData, rows: Array, *, missing: bool = True) -> lis
 
 
 def _nameable(data: ParsedData, one_each: Array) -> Iterator[tuple[Hashable, pd.Series]]:
-    barred = {data.id, data.entity, data.weight, data.test, *data.ignored, *data.identifiers}
-    for name, raw in data.raw.items():
-        if name in barred or is_saved_index(name, raw):
-            continue
-        column = data.tidy(name)
-        is_open = name in data.sensitive or data.specs[name].kind == "date"
-        if is_open or not (is_named_like_an_id(name) or is_identifier(name, column, one_each)):
-            yield name, column
+    barred = {data.entity, data.weight, data.test, *data.ignored}
+    for name in data.raw.columns:
+        if name in data.sensitive or not (name in barred or is_named_like_an_id(name)):
+            column = data.tidy(name)
+            if not names_rows(data, name, column, one_each):
+                yield name, column
 
 
 def _is_common(bins: Array, people: Array) -> Array:
