@@ -10,9 +10,9 @@ import pytest
 
 from . import options
 from .fixture import fairclean
-from .root_folder import pytest_cmdline_main, pytest_load_initial_conftests
+from .root_folder import pytest_load_initial_conftests
 
-__all__ = ["fairclean", "pytest_cmdline_main", "pytest_load_initial_conftests"]
+__all__ = ["fairclean", "pytest_load_initial_conftests"]
 
 MARKERS = {
     "fairclean": "(**settings): settings for this test's calls, such as model='knn'.",

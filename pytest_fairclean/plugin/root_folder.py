@@ -1,7 +1,7 @@
 """Keep `--fairclean-report PATH`, written with a space, from choosing pytest's root folder.
 
-pytest picks its root folder and ini file before it loads plugins, when it takes PATH for a
-test to run. If that changed its choice, this starts pytest again with `--fairclean-report=PATH`.
+pytest picks its root folder and ini file before it loads plugins, when it takes a PATH that
+exists for a test to run. If that changed its choice, the run would lack the team's settings.
 """
 
 import inspect
@@ -12,30 +12,23 @@ from typing import Any
 import pytest
 
 _FLAG = "--fairclean-report"
-_RESTART = pytest.StashKey[bool]()
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     given = early_config.invocation_params
     joined = _joined(given.args)
     if joined == given.args:
         return
     # xdist's workers parse these again, by which time the report exists.
     early_config.invocation_params = replace(given, args=joined)
-    if not _has_right_root(early_config):
-        early_config.stash[_RESTART] = True
-        # Under the wrong ini file, conftests may not load, nor their options parse.
-        early_config.known_args_namespace.noconftest = True
-        args.clear()
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_cmdline_main(config: pytest.Config) -> int | None:
-    if _RESTART not in config.stash:
-        return None
-    given = config.invocation_params
-    return pytest.main(list(given.args), plugins=given.plugins)
+    rewritten = [each for each in joined if each not in given.args]
+    exists = any((given.dir / each.partition("=")[2]).exists() for each in rewritten)
+    if exists and not _has_right_root(early_config):
+        raise pytest.UsageError(
+            "fairclean: pytest took the report's path for a test's, and so looked for your "
+            f"settings in the wrong folder. Write {' '.join(rewritten)}, with '='."
+        )
 
 
 def _joined(arguments: Sequence[str]) -> tuple[str, ...]:
@@ -49,7 +42,7 @@ def _joined(arguments: Sequence[str]) -> tuple[str, ...]:
 
 
 def _has_right_root(config: pytest.Config) -> bool:
-    """Make pytest's choice again, from the real paths. In doubt, a restart does no harm."""
+    """Make pytest's choice again, from the real paths. In doubt, it is not right."""
     options = config.known_args_namespace
     try:
         from _pytest.config.findpaths import determine_setup  # pytest has no public way
