@@ -67,7 +67,8 @@ def _takes_sparse(part: Any) -> bool:
     # A ColumnTransformer and a FunctionTransformer may need the names, which a matrix lacks.
     if library_of(part) != "sklearn" or _is_opaque(part) or is_frozen_estimator(part):
         return False
-    return part.__sklearn_tags__().input_tags.sparse
+    tags = tags_of(part)
+    return tags is not None and tags.input_tags.sparse
 
 
 def _fates_in(step: Any, flaw: Flaw, columns: list[Hashable], frame: pd.DataFrame | None) -> Fates:
