@@ -15,7 +15,8 @@ from ..errors import CheckFailed, UsageError, unknown
 from ..report.records.audits import AUDIT_METRIC
 from ..report.records.checks import AcceptedRisk
 from ..report.wording.risks import described
-from ..settings import Settings
+from ..report.wording.words import spaced
+from ..settings import Settings, require_share
 from . import MARKERS
 
 _REQUIRED_OF_RISK = ("up_to", "until", "by", "reason")
@@ -56,10 +57,10 @@ def _risks(marker: pytest.Mark) -> list[AcceptedRisk]:
         missing.insert(0, "a metric")
     if missing:
         raise UsageError(f"accepted_risk needs {', '.join(missing)}, as in {_EXAMPLE_OF_RISK}.")
-    # Their unit is known only once they meet a check.
+    metrics = [_metric_name(metric) for metric in marker.args]
     for name in "up_to", "gap":
         if given.get(name) is not None:
-            require_size(name, given[name])
+            (require_share if _are_shares(marker.args) else require_size)(name, given[name])
             given[name] = float(given[name])
     for name in "attribute", "group", "reference", "by", "reason":
         text = given.get(name)
@@ -72,7 +73,16 @@ def _risks(marker: pytest.Mark) -> list[AcceptedRisk]:
                 f"accepted a risk and why, so fill it in, as in {_EXAMPLE_OF_RISK}."
             )
     given["until"] = _day(given["until"]).isoformat()
-    return [AcceptedRisk(metric=_metric_name(metric), **given) for metric in marker.args]
+    return [AcceptedRisk(metric=metric, **given) for metric in metrics]
+
+
+def _are_shares(metrics: Sequence[Any]) -> bool:
+    """Tell whether limits on these metrics are shares. Those on amounts have the data's unit."""
+    from ..stats.metrics import METRICS, RATES
+
+    known = [*METRICS.items(), *RATES.items()]
+    of_amounts = [spaced(name) for name, each in known if not each.task.has_outcomes]
+    return any(spaced(_metric_name(metric)) not in of_amounts for metric in metrics)
 
 
 def _is_placeholder(text: str) -> bool:
@@ -110,10 +120,14 @@ def validate(item: pytest.Item) -> None:
     for marker in item.iter_markers():
         if marker.name == "must_not_worsen":
             from ..stats.metrics import metrics_named
+            from ..stats.verdicts import Limits
 
-            metrics_named(marker.args)
+            metrics = metrics_named(marker.args)
             _require_keywords(marker, ["tolerance", "rule_out"])
-            require_limits(**marker.kwargs)
+            if marker.args and any(metric.task.has_outcomes for metric in metrics):
+                Limits.of(marker.kwargs.get("tolerance", 0), marker.kwargs.get("rule_out"))
+            else:  # they may be of amounts, and then above 1
+                require_limits(**marker.kwargs)
         elif marker.name not in registered and _is_near(marker.name, list(MARKERS), cutoff=0.8):
             # pytest only warns of an unknown marker, and the test would pass unchecked.
             raise unknown("marker", marker.name, MARKERS)

@@ -194,11 +194,13 @@ class Audit(Result):
         flagged = self._flagged
         counts = []
         for grouping in groupings:
+            name = grouping.attribute.name
+            new = flagged.apart_from(name)
             earlier = None
             if self._earlier is not None:
                 old = self._earlier_grouping(self._earlier, grouping.attribute)
-                earlier = Counts(old, flag_sets(self._earlier, flagged))
-            counts.append(Counts(grouping, flag_sets(flagged, flagged), earlier))
+                earlier = Counts(old, flag_sets(self._earlier.apart_from(name), new))
+            counts.append(Counts(grouping, flag_sets(new, new), earlier))
         alpha = alpha or self._settings.alpha
         findings = disparities(counts, limits, alpha, len(flagged.among), only_failing)
         return [self._doubted(each) for each in findings]

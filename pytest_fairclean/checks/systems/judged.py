@@ -23,6 +23,7 @@ from ..describing.description import (
     side_names,
 )
 from ..describing.rates import describe_rates
+from ..describing.selections import describe_selections
 from ..judging.gates import GapLimitGate, Gate, RatioLimitGate
 from ..judging.limits import read_limit
 from ..judging.ranking import gravest_first
@@ -118,6 +119,7 @@ class Judged(Result):
             "data": describe_data(trial.data, evidence.outcomes.scored),
             "settings": describe_settings(trial),
             "accuracy": describe_accuracy(evidence),
+            "selections": describe_selections(trial, evidence),
             "systems": describe_systems(trial),
             "mae": describe_error(evidence),
             "scale": self._scale,

@@ -28,13 +28,18 @@ def _entry(entry: Entry) -> Record:
         data["xfail_reason"] = entry.xfail_reason
     if entry.check is None:
         return data
-    check = normalized(entry.check)
-    data |= {"reruns": entry.reruns} | vars(check)
+    return data | {"reruns": entry.reruns} | as_stored(entry.check)
+
+
+def as_stored(check: Check) -> Record:
+    """Give a check as the report holds it."""
+    check = normalized(check)
+    data = dict(vars(check))
     if findings := findings_of(check):
         data["findings"] = [_finding(check, each) for each in findings]
     if isinstance(check, SweepCheck):
         data["candidates"] = [_finding(check, each) for each in check.candidates]
-    return data
+    return {key: plain(value) for key, value in data.items()}
 
 
 def _finding(check: Check, finding: Finding) -> Record:

@@ -296,10 +296,24 @@ class ImpactRatio:
     people: int
     selected: int | float | None
     """With several repeats, the mean over them."""
+    unscored: int = 0
+    """Those who get no score. `people` includes them only if they get a decision all the same."""
     rate: Figure
     impact_ratio: Figure
     low: Figure
     high: Figure
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Whom one side gives the favorable outcome. With no cut-off, its own decisions stand."""
+
+    score: str
+    """What the cut-off is on, as in "P(good)"."""
+    threshold: float | None
+    selection_rate: float | None
+    higher_is_better: bool
+    share: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -351,6 +365,8 @@ class AssessmentCheck(Check):
     """The models that the verdict rests on, a second opinion's included."""
     is_trained: bool = True
     """False for frozen models and stored predictions, which have no folds and no seed."""
+    selections: list[Selection] = field(default_factory=list)
+    """The baseline's first. Empty for amounts."""
     impact_ratios: list[ImpactRatio] = field(default_factory=list)
 
 

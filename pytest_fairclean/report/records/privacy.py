@@ -124,7 +124,9 @@ def _rates(table: RateTable) -> RateTable:
 def _impact_ratio(row: ImpactRatio) -> ImpactRatio:
     if row.people >= LEAST_PEOPLE:
         return row
-    return replace(row, selected=None, rate=None, impact_ratio=None, low=None, high=None)
+    return replace(
+        row, selected=None, unscored=0, rate=None, impact_ratio=None, low=None, high=None
+    )
 
 
 def _changes(changes: ChangeSummary, small: _Small) -> ChangeSummary:

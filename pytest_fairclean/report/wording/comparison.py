@@ -10,6 +10,7 @@ from ..records.checks import (
     Finding,
     ImpactRatio,
     RateTable,
+    Selection,
 )
 from ..records.conversion import FAILING
 from . import advice, changes, explanation, reasons, risks
@@ -233,15 +234,17 @@ def _summary_row(check: AssessmentCheck, finding: Finding) -> list[str]:
 
 def _impact_table(check: AssessmentCheck, attribute: str, rows: list[ImpactRatio]) -> Table:
     interval = confidence(check.settings["alpha"])
-    table = [[attribute, "people", "selected", "rate", "impact ratio", interval]]
+    table = [[attribute, "people", "unscored", "selected", "rate", "impact ratio", interval]]
     for each in rows[:_MOST_IMPACT_RATIOS]:
         selected = whole(each.selected) if not (each.selected or 0) % 1 else f"{each.selected:,.2f}"
-        row = [each.group, whole(each.people), selected, percent(each.rate)]
+        row = [each.group, whole(each.people), whole(each.unscored), selected, percent(each.rate)]
         ends = "" if each.low is None else f"{ratio(each.low)} to {ratio(each.high)}"
         table.append([*row, ratio(each.impact_ratio), ends])
     if (hidden := len(rows) - _MOST_IMPACT_RATIOS) > 0:
-        table.append([f"and {hidden:,} more", *[""] * 5])
-    return table
+        table.append([f"and {hidden:,} more", *[""] * 6])
+    if any(each.unscored for each in rows):
+        return table
+    return [[*row[:2], *row[3:]] for row in table]
 
 
 def details(check: AssessmentCheck) -> list[Detail]:
@@ -257,6 +260,7 @@ def details(check: AssessmentCheck) -> list[Detail]:
             figures.insert(0, overall.baseline)
         text = " -> ".join(map(Units.of(check).level, figures))
         entries.append(("mae" if check.mae else "accuracy", text))
+    entries += _selected(check)
     if check.scale is not None:
         of_what = check.data.label or "the baseline's predictions"
         one = Units.of(check).number(1)
@@ -283,6 +287,30 @@ def details(check: AssessmentCheck) -> list[Detail]:
     entries += advice.next_steps(check, check.findings, remedy)
     baseline = check.baseline if isinstance(check, ComparisonCheck) else None
     return [*entries, ("method", method(check, baseline, check.is_trained))]
+
+
+def _selected(check: AssessmentCheck) -> list[Detail]:
+    """Say whom each side selects, in one line if both have one rule."""
+    rules = [_rule(each) for each in check.selections]
+    shares = [percent(each.share) for each in check.selections]
+    if len(set(rules)) == 1:
+        return [("selected", f"{rules[0]}: {' -> '.join(dict.fromkeys(shares))} of people")]
+    sides = check.sides if isinstance(check, ComparisonCheck) else []
+    return [
+        ("selected", f"{side}, {rule}: {share} of people")
+        for side, rule, share in zip(sides, rules, shares, strict=False)
+    ]
+
+
+def _rule(selection: Selection) -> str:
+    score = selection.score
+    if selection.threshold is None and selection.selection_rate is None:
+        return "by its own decisions"
+    if selection.threshold is None:
+        return f"those with the {'highest' if selection.higher_is_better else 'lowest'} {score}"
+    if selection.higher_is_better:
+        return f"{score} of {selection.threshold:g} or more"
+    return f"{score} below {selection.threshold:g}"
 
 
 def _figures(check: AssessmentCheck, finding: Finding) -> str:

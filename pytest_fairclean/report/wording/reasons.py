@@ -141,8 +141,8 @@ def _degenerate(reason: Degenerate) -> tuple[str, str]:
             return (
                 f"{model} does worse than guessing, so its output is probably read the wrong way "
                 "round",
-                "give scores that rise with the favorable outcome, and decisions as the label's "
-                "own values or as True for favorable.",
+                "if its scores are risks, pass higher_is_better=False. Give decisions as the "
+                "label's own values, or as True for favorable.",
             )
     outcome = "favorable" if reason.rarer_is_favorable else "unfavorable"
     return (
