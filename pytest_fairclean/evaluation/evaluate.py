@@ -23,9 +23,9 @@ Pair = tuple[SystemSpec, SystemSpec]
 """A baseline and the system that is judged against it. All baselines have one cleaning."""
 
 
-def evaluate(data: ParsedData, pairs: Sequence[Pair]) -> list[Trial]:
+def evaluate(data: ParsedData, pairs: Sequence[Pair], repeats: int | None = None) -> list[Trial]:
     """Run each pair, and run it again with any columns that its models may or may not read."""
-    return with_open_columns(run_pairs(data, pairs), _run_with_columns)
+    return with_open_columns(run_pairs(data, pairs, repeats), _run_with_columns)
 
 
 def _run_with_columns(

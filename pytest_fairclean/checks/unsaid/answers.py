@@ -28,12 +28,12 @@ def giveaways(trial: Trial, evidence: Evidence) -> Iterator[Objection]:
         if run.side.model is None or not data.has_labels:
             continue
         cells |= dict.fromkeys(giveaway_cells(run.side.plan.start))
-        named = run.side.spec.features or data.named_features
+        named = run.side.plan.start.data.named_features
         closeness = _closeness(trial, run, evidence)
         is_too_good |= named is None and run.side.is_trained and closeness >= NEARLY_PERFECT
         unsaid = [name for name in run.features if name not in (named or ())]
         is_poor = data.task.has_outcomes and closeness < _SUSPICIOUS
-        if unsaid and not is_poor and run.side.spec.features is None:
+        if unsaid and not is_poor:
             table = cleaned_by(run.side.plan, trial.splits[-1])
             names = [name for name in unsaid if name in table.features.columns]
             features |= dict.fromkeys(giveaway_features(table, names))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from ...errors import FaircleanError
-from ...evaluation.evaluate import run_pairs
+from ...evaluation.evaluate import evaluate
 from ...evaluation.systems.specs import SystemSpec
 from ...evaluation.trial import Trial
 from ..judging.readings import Alternative, Readings
@@ -30,7 +30,7 @@ def shared_training(
             question = " Also ".join(_QUESTIONS[name] for name in names)
             pair = _like(specs[0], specs[1], names), _like(specs[1], specs[0], names)
             try:
-                (other,) = run_pairs(trial.data, [pair], trial.splits.repeats)
+                (other,) = evaluate(trial.data, [pair], trial.splits.repeats)
             except FaircleanError:  # then it is not what the team ships
                 continue
             except Exception as error:

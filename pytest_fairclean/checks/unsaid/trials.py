@@ -13,7 +13,7 @@ from ..judging.readings import Alternative, Readings
 from ..judging.reasons import Objection
 from ..judging.small_groups import announce_small_groups
 from .answers import giveaways, seen_rows
-from .columns import column_readings
+from .columns import column_opinions, column_readings
 from .cut_offs import other_direction, shared_cut_off
 from .dropped import other_fates
 from .gathering import evidence_of
@@ -53,7 +53,7 @@ def readings_of(trial: Trial, further: Iterable[Alternative | Objection] = ()) -
     return Readings(
         evidence,
         [each for each in doubts if isinstance(each, Alternative)],
-        list(second_opinions(trial, evidence)),
+        [*second_opinions(trial, evidence), *column_opinions(trial)],
         [each for each in doubts if isinstance(each, Objection)],
         list(_notes(trial, decisions)),
     )
