@@ -8,7 +8,7 @@ import pandas as pd
 from pytest_fairclean import Cleaning, Dataset, Impute, MissingValues, compare
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.data.generated import applicants
-from pytest_fairclean.report.records.conversion import plain
+from pytest_fairclean.report.formats.json_report import as_stored
 from pytest_fairclean.report.wording.text import headline
 
 QUICK = {"folds": 3, "repeats": 1}
@@ -47,4 +47,4 @@ def last_check(assertion, *args, **kwargs):
     checks = []
     with using(Context(on_check=checks.append)), suppress(AssertionError):
         assertion(*args, **kwargs)
-    return plain(checks[-1]) | {"headline": headline(checks[-1])}
+    return as_stored(checks[-1]) | {"headline": headline(checks[-1])}
