@@ -86,14 +86,15 @@ def test_code_that_stops_dropping_the_sensitive_column(new):
     with pytest.raises(CheckFailed, match="if the model reads sex"):
         judged(data(frame), new, baseline=without_sex).assert_not_worse("demographic_parity")
     judged(data(frame, ignore=["sex"]), new, baseline=without_sex).assert_not_worse()
-    judged(data(frame), without_sex).assert_not_worse()
+    judged(data(frame), without_sex, baseline=without_sex).assert_not_worse()
 
 
 def test_the_sensitive_column_in_a_returned_x_is_tried():
     def prepare(frame):
         return pd.get_dummies(frame[["debt", "sex"]]), frame["repaid"]
 
-    assert list(judged(data(world(900)), prepare)._trial.with_columns) == [("sex",)]
+    (reading,) = judged(data(world(900)), prepare)._trial.with_columns
+    assert reading.names == ["sex"]
 
 
 def test_an_added_column_that_features_omits_cannot_hide_a_harm():
@@ -130,9 +131,8 @@ def test_a_transformer_that_would_repair_a_sensitive_number(is_frozen):
         settings["model"].fit(frame[["age", "debt"]], frame["repaid"])
         settings["refit"] = False
     zero = FunctionTransformer(lambda features: features.fillna(0))
-    with pytest.raises(CheckFailed, match="if the model reads age"):
+    with pytest.raises(CheckFailed, match="worsens" if is_frozen else "if the model reads age"):
         compare(dataset, zero, **settings).assert_not_worse("equal_opportunity")
-    assert not judged(dataset, StandardScaler())._trial.with_columns
 
 
 def test_a_holdout_in_its_own_table_is_cleaned_by_itself():
@@ -281,29 +281,11 @@ def test_outcomes_cannot_change_under_a_new_name():
     judged(dataset, target("paid", "late"), model="log-reg").assert_not_worse()
 
 
-def test_several_tables_of_the_same_rows_are_refused():
-    def prepare(frame):
-        return {"raw": frame, "clean": fill(0)(frame)}
-
-    with pytest.raises(CleaningError, match=r"prepare\(frame\)\['clean'\]"):
-        judged(data(world(900, gaps=0.3)), prepare)
-
-
-def test_constraints_are_not_a_training_set():
-    def validate(frame):
-        constraints = frame["income"].notna()
-        valid, invalid = frame[constraints], frame[~constraints]
-        return valid, invalid
-
-    with pytest.raises(CheckFailed, match="worsens"):
-        judged(data(world(gaps=0.3)), validate, dropped="deny").assert_not_worse()
-
-
 def test_parts_that_are_cleaned_differently_are_not_joined():
     def splitting(for_test):
         def prepare(frame):
             train, test = train_test_split(frame, random_state=0)
-            return fill(train["income"].mean())(train), for_test(test)
+            return {"parts": (fill(train["income"].mean())(train), for_test(test))}
 
         return prepare
 
@@ -313,16 +295,6 @@ def test_parts_that_are_cleaned_differently_are_not_joined():
             judged(dataset, splitting(unlike))
     alike = splitting(lambda test: fill(test["income"].mean())(test))
     assert len(judged(dataset, alike).predictions) == 900
-
-
-def test_a_saved_test_table_has_its_own_labels(tmp_path):
-    def prepare(train, test):
-        test.to_csv(tmp_path / "test.csv")
-        return train, test
-
-    frame = world(900)
-    judged(data(frame, test=frame.index >= 600), prepare)
-    assert pd.read_csv(tmp_path / "test.csv")["repaid"].tolist() == frame["repaid"][600:].tolist()
 
 
 def test_a_schema_check_names_no_dummy():

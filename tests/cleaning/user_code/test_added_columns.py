@@ -1,4 +1,4 @@
-"""Which of a cleaning's columns reach the model, in which order, and which stay in doubt."""
+"""Which of a cleaning's columns reach the model, in which order, and which stay open."""
 
 from dataclasses import replace
 
@@ -18,7 +18,6 @@ from pytest_fairclean import (
     CleaningError,
     DropRows,
     FlipLabels,
-    Impute,
     LabelErrors,
     MissingValues,
     TrainingOnly,
@@ -67,14 +66,14 @@ FROM_POSTCODE = {
 
 
 @pytest.mark.parametrize("way", FROM_POSTCODE)
-def test_a_column_made_from_a_non_feature_is_in_doubt_until_it_is_named(way):
+def test_a_column_made_from_a_non_feature_is_open_until_it_is_named(way):
     def clean(frame):
         return frame.assign(new=FROM_POSTCODE[way](frame), ratio=frame["debt"] / frame["savings"])
 
     def columns(features=("debt", "savings"), **roles):
         table = cleaned(clean, people(), features=features, **roles)
         assert not table.notes
-        return list(table.features), table.doubtful_columns
+        return list(table.features), table.open_columns
 
     assert columns() == (["debt", "savings"], ("new", "ratio"))
     assert columns(extra=["new"]) == (["debt", "savings", "new"], ("ratio",))
@@ -82,51 +81,117 @@ def test_a_column_made_from_a_non_feature_is_in_doubt_until_it_is_named(way):
     assert columns(ignore=["new", "ratio"]) == (["debt", "savings"], ())
 
 
+def roles_after(cleaning, frame=None, **roles):
+    """The features, and the open columns that the cleaning added."""
+    table = cleaned(cleaning, people() if frame is None else frame, **roles)
+    opened = [name for name in table.open_columns if name not in table.data.open_columns]
+    return list(table.features), opened
+
+
 @pytest.mark.parametrize(
-    "harmless",
+    "replacing",
     [
         pd.get_dummies,
         lambda f: pd.get_dummies(f, drop_first=True, prefix_sep="="),
-        lambda f: f.join(pd.get_dummies(f["postcode"])),
+        lambda f: f.join(pd.get_dummies(f.pop("postcode"))),
+        lambda f: f.rename(columns={"postcode": "area", "sex": "gender"}),
+        lambda f: f.assign(is_man=f.pop("sex") == "male"),
         lambda f: f.assign(sex=f["sex"].map({"male": 1, "female": 0})),
-        lambda f: f.assign(is_man=f["sex"] == "male", code=pd.factorize(f["postcode"])[0]),
-        lambda f: f.assign(age=(f["age"] - 50) / 10),
         lambda f: f.dropna().assign(z=lambda f: f["debt"] - f["debt"].mean()),
     ],
 )
-def test_recodings_and_dummies_of_non_features_raise_no_doubt(harmless):
-    table = cleaned(harmless, people(), ignore=["postcode"], **BY_AGE)
-    assert table.doubtful_columns == ()
-    assert {str(name)[:3] for name in table.features} - {"z"} == {name[:3] for name in FEATURES}
+def test_what_takes_a_columns_place_has_its_role(replacing):
+    features, opened = roles_after(replacing, ignore=["postcode"], **BY_AGE)
+    assert not opened
+    assert {str(name)[:3] for name in features} - {"z"} == {name[:3] for name in FEATURES}
 
 
 @pytest.mark.parametrize(
-    "cleaning",
+    "adding",
     [
-        lambda f: f.fillna({"age": 18}),
-        lambda f: f.fillna({"age": 48.37}).rename(columns=str.upper),
-        Cleaning(MissingValues(columns=["age"]), Impute()),
+        lambda f: f.assign(new=f["sex"] == "male"),
+        lambda f: f.assign(new=np.log(f["age"])),
+        lambda f: f.assign(new=area(f) ** 2 / 7).drop(columns="postcode"),
+        lambda f: f.assign(new=area(f) == 3).drop(columns="postcode"),
+        lambda f: f.assign(new=f["title"] == "Mr").drop(columns="sex"),
+        lambda f: f.assign(new=np.arange(len(f))),
     ],
+    ids=["beside sex", "beside age", "a lookup", "one level", "a perfect proxy", "row numbers"],
 )
-def test_a_hidden_column_that_changes_is_in_doubt(cleaning):
-    table = cleaned(cleaning, people(), **BY_AGE)
-    assert (table.doubtful_columns, table.notes) == (("age",), ())
-    assert "age" not in table.features
-    assert cleaned(cleaning, people(), extra=["age"], **BY_AGE).features["age"].notna().all()
-    assert cleaned(cleaning, people(), ignore=["age"], **BY_AGE).doubtful_columns == ()
+def test_any_other_column_from_a_non_feature_is_open(adding):
+    frame = people().assign(title=lambda f: f["sex"].map({"male": "Mr", "female": "Ms"}))
+    assert roles_after(adding, frame, ignore=["postcode", "title"], **BY_AGE) == (FEATURES, ["new"])
 
 
-def test_dummies_of_a_doubtful_column_are_features_in_the_other_reading():
+@pytest.mark.parametrize("name", ["postcode_P3", "Postcode", "customer_id", "x"])
+def test_a_name_gives_no_role(name):
+    def clean(frame):
+        return frame.assign(**{name: area(frame) ** 2 / 7}).drop(columns="postcode")
+
+    assert roles_after(clean, ignore=["postcode"], **BY_AGE) == (FEATURES, [name])
+
+
+def test_listed_features_pass_their_role_to_what_is_made_of_each_alone():
+    def clean(frame):
+        made = {"a": frame["debt"] ** 2, "b": frame["noise"] + frame["savings"], "c": -frame["age"]}
+        return pd.get_dummies(frame[["job", "savings"]]).assign(**made)
+
+    features, opened = roles_after(clean, features=["debt", "noise", "savings", "job"])
+    assert features == ["savings", "job_chef", "job_clerk", "job_driver", "job_nurse", "a"]
+    assert opened == ["b", "c"]
+
+
+@pytest.mark.parametrize("features", [None, ["debt"]])
+@pytest.mark.parametrize("drops_label", [False, True])
+def test_a_copy_of_the_label_is_neither_read_nor_open(features, drops_label):
+    def clean(frame):
+        label = frame.pop("repaid") if drops_label else frame["repaid"]
+        return frame.assign(target=label == "no")
+
+    table = cleaned(clean, features=features)
+    assert table.label_copies == ("target",)
+    assert "target" not in (*table.features, *table.open_columns)
+
+
+def test_a_column_that_only_looks_like_the_label_is_not_hidden():
+    frame = loans(300).assign(status=lambda f: f["repaid"].str.upper())
+    table = cleaned(lambda f: f.assign(paid=f["status"] == "YES"), frame, ignore=["status"])
+    assert (table.label_copies, table.open_columns) == ((), ("sex", "paid"))
+
+
+def test_an_identifier_that_is_rewritten_as_something_else_is_open():
+    frame = loans(300).assign(who=lambda f: [f"{sex} {i}" for i, sex in enumerate(f["sex"])])
+    assert roles_after(lambda f: f.assign(who=f["who"].str[0]), frame)[1] == ["who"]
+    assert roles_after(lambda f: f.assign(who=f["who"].str.upper()), frame)[1] == []
+
+
+@pytest.mark.parametrize(("columns", "most_calls"), [(4, 9), (64, 14)])
+def test_the_calls_that_tell_sources_apart_grow_slowly(columns, most_calls):
+    numbers = pd.DataFrame(np.random.default_rng(0).normal(size=(300, columns))).add_prefix("x")
+    calls = []
+
+    def squares(frame):
+        calls.append(1)
+        return (frame[numbers.columns] ** 2).add_suffix(" squared")
+
+    listed = list(numbers)[::2]
+    features, opened = roles_after(squares, loans(300).join(numbers), features=listed)
+    assert features == [f"{name} squared" for name in listed]
+    assert opened == [f"{name} squared" for name in list(numbers)[1::2]]
+    assert len(calls) <= most_calls
+
+
+def test_dummies_of_an_open_column_are_features_in_the_other_reading():
     steps = [lambda f: f.assign(zone=np.array(list("abc"))[area(f) % 3]), pd.get_dummies]
-    assert cleaned(steps, people(), features=["debt"]).doubtful_columns == ("zone",)
+    assert cleaned(steps, people(), features=["debt"]).open_columns == ("zone",)
     other = cleaned(steps, people(), features=["debt"], extra=["zone"])
     assert list(other.features) == ["debt", "zone_a", "zone_b", "zone_c"]
 
 
-def test_a_column_added_elsewhere_is_in_doubt():
+def test_a_column_added_elsewhere_is_open():
     frame = loans(300).assign(key=range(300))
-    table = cleaned(Cleaned(frame.assign(new=frame["debt"] * frame["noise"]), id="key"), frame)
-    assert table.doubtful_columns == ("new",)
+    elsewhere = Cleaned(frame.assign(new=frame["debt"] * frame["noise"]), id="key")
+    assert roles_after(elsewhere, frame) == (FEATURES, ["new"])
 
 
 def test_features_are_in_the_order_that_the_teams_model_gets():

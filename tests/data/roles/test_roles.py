@@ -180,7 +180,22 @@ def test_a_rank_is_a_feature_and_a_row_number_is_not():
         shuffled=np.random.default_rng(1).permutation(900),
         last_name=[f"name {i % 150}" for i in range(900)],
     )
-    assert read(frame).identifiers == ["n", "shuffled", "last_name"]
+    data = read(frame.assign(email=[f"{i}@example.org" for i in range(900)]))
+    assert data.identifiers == ["class_rank", "n", "shuffled", "last_name", "email"]
+    assert data.open_columns == ("sex", "class_rank", "n", "shuffled", "last_name")
+
+
+@pytest.mark.parametrize("name", ["balance", "balance_no"])
+def test_numbers_that_repeat_are_a_feature_under_any_name(name):
+    balance = (loans()["debt"] * 1000).astype(int)
+    assert name in read(loans().assign(**{name: balance}), entity=False).features
+
+
+def test_a_stated_role_leaves_no_column_open():
+    frame = loans().assign(key=range(900))
+    assert read(frame).open_columns == ("sex", "key")
+    assert read(frame, id="key", ignore=["sex"]).open_columns == ()
+    assert read(frame, features=["debt"]).open_columns == ()
 
 
 def test_a_label_named_like_a_feature_does_not_replace_it():
