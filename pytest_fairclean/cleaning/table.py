@@ -203,13 +203,6 @@ class Table:
         """Remark on columns that are not among the features."""
         return replace(self, notes=(*self.notes, note), unread_notes=(*self.unread_notes, note))
 
-    def doubting(self, names: Iterable[Hashable]) -> Table:
-        return self
-
-    @property
-    def doubtful_columns(self) -> tuple[Hashable, ...]:
-        return self.open_columns
-
     def opening(self, names: Iterable[Hashable]) -> Table:
         """Add to `open_columns`, if there is a model that could read them."""
         if not self.scoring:

@@ -85,7 +85,7 @@ def test_with_no_model_named_reading_everything_is_a_second_opinion():
         result = assess(described(aged(effect), **BY_AGE), System(), **settings, **QUICK)
         result.assert_ratio_above("demographic_parity", 0.5)
 
-    with pytest.raises(CheckFailed, match="(?i)if the model reads age"):
+    with pytest.raises(CheckFailed, match=r"(?i)if the model reads age"):
         gate(1)
     gate(0)
     gate(1, model="log-reg")
