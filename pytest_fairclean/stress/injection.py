@@ -16,13 +16,15 @@ from ..data.dataset import Dataset, as_dataset, parsed
 from ..data.groups.values import values_of
 from ..data.parsed import ParsedData
 from ..data.roles.stated import column_named
-from ..data.truth import Truth
+from ..data.truth import COPIES, Truth
 from ..errors import DataError, UsageError, listing, unknown
 from ..settings import require_whole
+from .copies import with_copies
+from .typos import allowing_typos, with_typos
 
 _OF_NUMBERS = ("missing_high", "missing_low", "outliers")
 _OF_LABELS = {"labels": [0, 1], "favorable_labels": [1], "unfavorable_labels": [0]}
-KINDS = ("missing", *_OF_NUMBERS, *_OF_LABELS)
+KINDS = ("missing", *_OF_NUMBERS, "typos", "duplicates", *_OF_LABELS)
 
 Pools = list[tuple[Array, float]]
 """Sets of rows, each with its rate of errors."""
@@ -41,30 +43,52 @@ def inject_errors(
     Args:
         data: The clean data.
         kind: "missing" (at random), "missing_high" or "missing_low" (by the value itself),
-            "outliers", "labels" (flipped), "favorable_labels" or "unfavorable_labels" (only those).
-        rate: The share of each column's sound cells to spoil. By group: `{"female": 0.2}`, or
-            `{"sex": {"female": 0.2}}`; groups that are not named get no errors.
+            "outliers", "typos", "duplicates" (of whole rows), "labels" (flipped),
+            "favorable_labels" or "unfavorable_labels" (only those).
+        rate: The share of each column's sound cells to spoil, or of the rows to copy. By group:
+            `{"female": 0.2}`, or `{"sex": {"female": 0.2}}`; other groups get no errors.
         columns: The features to spoil. By default, all that the kind applies to.
         seed: Chooses the cells.
     """
-    clean = parsed(data)
+    clean = parsed(data, unreadable_ok=True)
     if kind not in KINDS:
         raise unknown("kind of error", kind, KINDS)
     require_whole("seed", seed, 0)
     pools = _pools(clean, rate)
+    # Its file does not hold the errors, so a function that takes a path must not get a copy of it.
+    clean = replace(clean, path=None)
+    if kind == "duplicates":
+        return as_dataset(_duplicated(clean, pools, columns, _stream(seed, kind, COPIES)))
     names = _columns(clean, kind, columns)
     raw = clean.raw.copy()
     count = 0
     for name in names:
-        # A stream of its own, so that equal seeds elsewhere do not pick the same rows.
-        rng = np.random.default_rng([seed, zlib.crc32(f"{kind} {name}".encode())])
         spoil = _flipped if kind in _OF_LABELS else _spoiled
-        raw[name], hit = spoil(clean, name, kind, pools, rng)
+        raw[name], hit = spoil(clean, name, kind, pools, _stream(seed, kind, name))
         count += len(hit)
+        if kind == "typos":
+            clean = replace(clean, conventions=allowing_typos(clean.conventions, raw[name], name))
     if not count and any(share for _, share in pools):
         raise DataError(f"rate={rate!r} comes to no cell of {listing(names)}. Raise it.")
     note = f"{count:,} errors were injected ({kind}): {listing(names)}"
     return as_dataset(_with_errors(clean, raw, note))
+
+
+def _stream(seed: int, kind: str, name: Hashable) -> np.random.Generator:
+    """Make a generator of its own, so that equal seeds elsewhere do not pick the same rows."""
+    return np.random.default_rng([seed, zlib.crc32(f"{kind} {name}".encode())])
+
+
+def _duplicated(
+    data: ParsedData, pools: Pools, columns: Iterable[Hashable] | None, rng: np.random.Generator
+) -> ParsedData:
+    if columns is not None:
+        raise UsageError("'duplicates' copies whole rows. Leave out columns=.")
+    copied = np.sort(_draw(data, COPIES, pools, mask_of(data.counted_rows, len(data)), rng))
+    if not len(copied) and any(share for _, share in pools):
+        raise DataError("rate= comes to no row to copy. Raise it.")
+    note = f"{len(copied):,} errors were injected (duplicates)"
+    return replace(with_copies(data, copied), notes=[*data.notes, note])
 
 
 def _with_errors(clean: ParsedData, raw: pd.DataFrame, note: str) -> ParsedData:
@@ -96,12 +120,15 @@ def _columns(data: ParsedData, kind: str, columns: Iterable[Hashable] | None) ->
         if as_list(columns) not in ([], [data.label]):
             raise UsageError(f"{kind!r} changes the label alone. Leave out columns=.")
         return [data.label]
-    able = [name for name, cells in data.features.items() if kind == "missing" or is_number(cells)]
+    of_numbers = kind in _OF_NUMBERS
+    able = [name for name, cells in data.features.items() if is_number(cells) or not of_numbers]
+    if kind == "typos":  # a duration has no written form that could be read again
+        able = [name for name in able if data.raw[name].dtype.kind != "m"]
     names = able if columns is None else [column_named(data.raw, name) for name in as_list(columns)]
     data.require_columns(names)
     if not names or not set(names) <= set(able):
         raise UsageError(
-            f"{kind!r} applies to {'features' if kind == 'missing' else 'features of numbers'}, "
+            f"{kind!r} applies to {'features of numbers' if of_numbers else 'features'}, "
             f"which here are {listing(able) or 'none'}. Name some of them in columns=."
         )
     return list(dict.fromkeys(names))
@@ -142,7 +169,9 @@ def _draw(
     data: ParsedData, name: Hashable, pools: Pools, odds: Array, rng: np.random.Generator
 ) -> Array:
     """Draw each pool's share of its sound rows with odds above 0, by those odds."""
-    able = (odds > 0) & (True if data.truth is None else ~data.truth.wrong[name])
+    able = odds > 0
+    if data.truth is not None and name in data.truth.wrong:
+        able &= ~data.truth.wrong[name]
     waits = rng.exponential(size=len(odds))
     drawn = []
     for rows, share in pools:
@@ -174,6 +203,8 @@ def _spoiled(
     if kind in ("missing_high", "missing_low"):
         odds = before.rank(ascending=kind == "missing_high", pct=True).fillna(0).to_numpy() ** 2
     hit = _draw(data, name, pools, odds, rng)
+    if kind == "typos":
+        return with_typos(raw, hit, rng).array, hit
     after = before.mask(mask_of(hit, len(data)))
     if kind == "outliers" and len(hit):
         after.iloc[hit] = _far_values(before.dropna(), len(hit), rng)

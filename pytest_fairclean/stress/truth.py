@@ -22,6 +22,7 @@ from ..evaluation.fitting.preparation import cleaned_by
 from ..evaluation.trial import Trial
 from ..stats.metrics import Metric
 from ..stats.verdicts import Limits
+from .copies import WithoutCopies
 
 _SIDES = ("baseline", "cleaned")
 _REPAIR_COLUMNS = [
@@ -56,8 +57,9 @@ def against_truth(trial: Trial) -> Trial:
         get_raw=LazyFrame(lambda: truth.raw),
         labels=truth.labels,
     )
+    steps = [] if truth.copies is None else [WithoutCopies(truth.copies)]
     one_system = replace(trial, baseline=trial.cleaned)
-    return rerun(one_system, Plan("the truth", table, []), [trial.cleaned.side.plan])[0]
+    return rerun(one_system, Plan("the truth", table, steps), [trial.cleaned.side.plan])[0]
 
 
 def distances(evidence: Evidence, ideal: Trial, metrics: Sequence[Metric]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from ....data.columns.tidy import frame_of, is_number
 from ...detection import Cause, Detection, TableDetector, refuse_label
 from ...table import Table
 from ..unreadable import unread_cells
-from .finding import find_rules
+from .finding import find_rules, outvoted_whole
 from .majorities import MISSING, STRANGE, Codes, Majority, elect
 from .rules import Rule, stated_rules
 
@@ -74,8 +74,6 @@ def _by_found_rules(table: Table) -> Detection:
     training = np.flatnonzero(table.training)
     people = pd.Series(table.data.person_ids[table.rows[training]])
     rules = find_rules(_of_rows(codes, training[~people.duplicated()]), values, targets)
-    values = {name: values[name] for name in _columns_in(rules)}
-    codes = {name: codes[name] for name in values}
     learnt = _Learnt(rules, values, _of_rows(codes, table.training), targets, is_stated=False)
     return learnt.flag(table, codes, _listed(rules, table))
 
@@ -103,7 +101,9 @@ class _Learnt:
         is_stated: bool,
     ) -> None:
         self._majorities = [Majority(rule, training, is_stated=is_stated) for rule in rules]
-        self._values = values
+        self._spared = [] if is_stated else outvoted_whole(self._majorities, training)
+        needed = [*_columns_in(rules), *(each.column for each in self._spared)]
+        self._values = {name: values[name] for name in needed}
         self._checked = checked
 
     def __call__(self, table: Table) -> Detection:
@@ -123,7 +123,10 @@ class _Learnt:
             causes.append(Cause(rule.right, str(rule), rows))
         elected = {}
         for name, after in election.codes.items():
-            if (changed := after != codes[name][election.rows]).any():
+            changed = after != codes[name][election.rows]
+            for kind in (each for each in self._spared if each.right == name):
+                changed &= ~np.isin(election.codes[kind.column], kind.values)
+            if changed.any():
                 elected[name] = pd.Series(
                     self._values[name][after[changed]], election.rows[changed]
                 )

@@ -5,20 +5,22 @@ others are no errors. A vote would erase such minorities, so the bar is high.
 """
 
 import re
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ....arrays import Array
-from .majorities import MISSING, Codes, Tally
+from .majorities import MISSING, Codes, Majority, Tally, elect
 from .rules import Rule
 
 _KEPT = 0.85
 """A rule holds in this share of the rows, and explains as much of its right side's variety."""
 _LEAST_ROWS = 30
+_LEAST_MINORITY = 10
 _MOST_ROWS = 20_000
 _SCREENED_PAIRS = 500
 _MANY_SPELLINGS = 5
@@ -51,6 +53,31 @@ def find_rules(
             and _holds(keys[rows], codes[right][rows], values[right])
         ]
     return rules
+
+
+class Minority(NamedTuple):
+    """The rows with one of these `values` in `column`, whose `right` no vote may change."""
+
+    column: Hashable
+    values: Array
+    right: Hashable
+
+
+def outvoted_whole(majorities: Sequence[Majority], training: Codes) -> list[Minority]:
+    """Find the kinds of rows that nearly all break a rule. It may just not apply to them."""
+    election = elect(majorities, training)
+    minorities = []
+    for right, after in election.codes.items():
+        outvoted = election.rows[after != training[right][election.rows]]
+        for name in training.keys() - {right} if len(outvoted) >= _LEAST_MINORITY else ():
+            values, counts = np.unique(training[name][outvoted], return_counts=True)
+            is_large = (values >= 0) & (counts >= _LEAST_MINORITY)
+            values, counts = values[is_large], counts[is_large]
+            has_cell = (training[name] >= 0) & (training[right] != MISSING)
+            sizes = np.bincount(training[name][has_cell])[values]
+            if len(whole := values[counts >= _KEPT * sizes]):
+                minorities.append(Minority(name, whole, right))
+    return minorities
 
 
 def _rows_that_share_a_key(keys: Array) -> Array:
@@ -87,7 +114,7 @@ def _holds(keys: Array, cells: Array, values: pd.Index) -> bool:
     is_typo = _misspelt(cells, winners, values)
     variety = np.count_nonzero(~is_typo) - np.bincount(cells[~is_typo]).max()
     exceptions = np.count_nonzero(~keeps & ~is_typo)
-    if variety < _LEAST_ROWS / 3:  # nothing to explain, unless one value is spelt in many ways
+    if variety < _LEAST_MINORITY:  # nothing to explain, unless one value is spelt in many ways
         return not exceptions and len(np.unique(cells[is_typo])) >= _MANY_SPELLINGS
     return bool(exceptions <= (1 - _KEPT) * variety)
 
