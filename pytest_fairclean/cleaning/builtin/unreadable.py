@@ -12,9 +12,11 @@ from ...data.columns.dates import looks_like_date
 from ...data.columns.numbers import split_number
 from ...data.columns.specs import ColumnSpec
 from ...data.columns.tidy import frame_of, is_number
+from ...data.roles.identity import is_named_like_an_id
 from ..detection import Detection, TableDetector, chosen_columns, refuse_label
 from ..table import Table
 
+_SAMPLE = 1000
 _MANY = 20
 """With fewer distinct numbers than this, "0, 1, 2, 3+" are categories."""
 
@@ -24,8 +26,8 @@ class Unreadable(TableDetector):
     """Flag the cells that hold something else among numbers or dates, such as `1.2o5`.
 
     Args:
-        columns: The columns to look at. By default, the features; in an audit, also the
-            sensitive columns.
+        columns: The columns to look at. By default, the features. An audit also covers the other
+            columns, but for ids and those in `ignore=`.
     """
 
     columns: Sequence[Hashable] | None = None
@@ -34,9 +36,7 @@ class Unreadable(TableDetector):
     def flag(self, table: Table) -> Detection:
         names = chosen_columns(self, table)
         refuse_label(self, names, table)
-        if not names:
-            others = [] if table.scoring else table.data.sensitive
-            names = [*table.features.columns, *(name for name in others if name in table.raw_names)]
+        names = names or _default_columns(table)
         flags = {
             name: unread_cells(table, name, column)
             if is_number(column)
@@ -44,6 +44,18 @@ class Unreadable(TableDetector):
             for name, column in table.tidy(names).items()
         }
         return Detection(frame_of(flags, len(table)), again=self.flag)
+
+
+def _default_columns(table: Table) -> list[Hashable]:
+    """List more than the features for an audit, as many typos make numbers look like free text."""
+    data = table.data
+    if table.scoring:
+        return list(table.features.columns)
+    unwanted = data.id, data.entity, *data.ignored, *table.label_columns
+    others = [
+        name for name in table.raw_names if not (name in unwanted or is_named_like_an_id(name))
+    ]
+    return list(dict.fromkeys([*table.features.columns, *others]))
 
 
 def unread_cells(table: Table, name: Hashable, numbers: pd.Series) -> Array:
@@ -64,12 +76,12 @@ def _is_missing(spec: ColumnSpec, value: object) -> bool:
 
 def _words_among_numbers(cells: pd.Categorical, is_named: bool) -> Array:
     """Flag the words of a column that has so many that it was read as categories."""
-    counts = np.bincount(cells.codes + 1, minlength=len(cells.categories) + 1)[1:]
-    blank = ColumnSpec(None, "number")
-    is_gap = np.array([blank.is_gap(level) for level in cells.categories], dtype=bool)
+    is_gap = ColumnSpec(None, "number").is_gap
+    known = cells.dropna()
+    sample = [word for word in known[:: 1 + len(known) // _SAMPLE] if not is_gap(word)]
     for reads in split_number, looks_like_date:
-        is_read = np.array([bool(reads(level)) for level in cells.categories], dtype=bool)
-        is_word = ~is_read & ~is_gap
-        if counts[is_read].sum() > counts[is_word].sum() and (is_named or is_read.sum() >= _MANY):
-            return np.append(is_word, False)[cells.codes]
+        read = list(filter(reads, sample))
+        if 2 * len(read) > len(sample) and (is_named or len(set(read)) >= _MANY):
+            is_word = [not (reads(level) or is_gap(level)) for level in cells.categories]
+            return np.array([*is_word, False])[cells.codes]
     return np.zeros(len(cells), dtype=bool)
