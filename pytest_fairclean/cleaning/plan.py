@@ -50,20 +50,29 @@ def plan_of(cleaning: Any, table: Table, refit: bool = True) -> Plan:
     if not refit:
         return Plan(name, _run_frozen(steps, table), [])
     leading = count_leading(steps)
-    for step in steps[:leading]:
-        table = _run_once(step, table)
+    for place, step in enumerate(steps[:leading]):
+        cleaned, must_wait = _run_once(step, table)
+        if must_wait:
+            # Rows without a label are in no split, so those that it drops stay dropped.
+            stays = table.has_label | np.isin(table.rows, cleaned.rows)
+            return Plan(name, table.take(np.flatnonzero(stays)), steps[place:])
+        table = cleaned
     return Plan(name, table, steps[leading:])
 
 
-def _run_once(step: Step, table: Table) -> Table:
-    """Run a leading step, unless another cleaning began with the same."""
+def _run_once(step: Step, table: Table) -> tuple[Table, bool]:
+    """Run a leading step, unless another cleaning began with the same.
+
+    Also tell whether it must wait for the splits after all.
+    """
     code = step.function if isinstance(step, FunctionStep) else step
-    for known, cleaned in table.function_results:
+    for (known, must_wait), cleaned in table.function_results:
         if known is code:
-            return cleaned
+            return cleaned, must_wait
     cleaned = run_steps([step], table)
-    table.function_results.append((code, cleaned))
-    return cleaned
+    must_wait = isinstance(step, FunctionStep) and step.evicts_across_splits
+    table.function_results.append(((code, must_wait), cleaned))
+    return cleaned, must_wait
 
 
 def depends_on_model(cleaning: Any) -> bool:

@@ -13,6 +13,7 @@ from ...arrays import Array
 from ...data.sources.handing import in_library
 from ...errors import CleaningError, hint_on_error
 from ...models.team.estimators import name_of, seeded
+from ...models.team.libraries import first_that_works
 from ..table import Table
 from .input_files import InputFiles
 from .returned import Expected, Returned, read_result
@@ -21,7 +22,6 @@ from .signatures import (
     Arguments,
     Form,
     Wrapper,
-    first_that_works,
     forms_of,
     wants_path_object,
 )
@@ -41,7 +41,7 @@ class NoRows(CleaningError):
     """An error for a whole table, but not for a few new rows."""
 
 
-class _NoTable(CleaningError):
+class NoTable(CleaningError):
     """A function returned something else."""
 
 
@@ -74,7 +74,7 @@ class FunctionCaller:
         def attempt(form: Form) -> tuple[Form, pd.DataFrame]:
             try:
                 return form, self._call(frame, form)
-            except _NoTable as error:
+            except NoTable as error:
                 if form == "path" != forms[0]:  # a last resort must not hide the team's own error
                     raise TypeError from error
                 raise
@@ -119,14 +119,14 @@ class FunctionCaller:
             return parts[0]
         return self._in_place(parts) if "test" in self._arguments else pd.concat(parts)
 
-    def _no_table(self, returned: Any, form: Form) -> _NoTable:
+    def _no_table(self, returned: Any, form: Form) -> NoTable:
         what = "None" if returned is None else f"a {type(returned).__name__}"
         text = f"{self.name} returned {what}. It must return a table."
         if form != "path":
-            return _NoTable(text)
+            return NoTable(text)
         wrapper = self.expected.wrapper
         reading = wrapper.returning(f"({wrapper.call}, pd.read_csv(...))[1]")
-        return _NoTable(f"{text} If it writes a file, read that back:{reading}\n{AS_A_PROJECT}")
+        return NoTable(f"{text} If it writes a file, read that back:{reading}\n{AS_A_PROJECT}")
 
     def _tables(self, frame: pd.DataFrame) -> list[pd.DataFrame]:
         if self._arguments.startswith("X"):

@@ -17,27 +17,37 @@ def held_out(table: Table) -> Array:
     return table.data.holdout[table.rows]
 
 
-def depends_on_order(function: Function, tracer: Tracer, frame: pd.DataFrame, kept: Array) -> bool:
-    """Tell whether the function chooses among rows by which comes first, and not by place alone."""
+def evicted_rows(function: Function, tracer: Tracer, frame: pd.DataFrame, kept: Array) -> Array:
+    """Find rows that were dropped for the sake of another, by giving the rows backwards."""
     backwards = np.arange(len(frame))[::-1]
     again = _kept(function, tracer, frame, backwards)
-    if again is None:
-        return False
-    return all(len(np.setxor1d(kept, each)) for each in (again, backwards[again]))
+    if again is None or not len(np.setxor1d(kept, backwards[again])):  # it keeps certain places
+        return kept[:0]
+    return np.setdiff1d(again, kept)
+
+
+def can_stay_unsplit(table: Table, kept: Array, evicted: Array) -> bool:
+    """Tell whether each evicted row has a kept copy to stand in for it, or its person stays.
+
+    A person's rows are never on both sides of a split.
+    """
+    data = table.data
+    is_covered = np.zeros(len(evicted), dtype=bool)
+    for kinds in data.first_duplicate[table.rows], data.person_ids[table.rows]:
+        is_covered |= np.isin(kinds[evicted], kinds[kept])
+    return bool(is_covered.all())
 
 
 def order_sparing_training_rows(
     function: Function, tracer: Tracer, frame: pd.DataFrame, kept: Array, is_test: Array
 ) -> Array | None:
     """Put the test rows last or first, if the function keeps more training rows that way."""
-    best = None
-    most = np.count_nonzero(~is_test[kept])
     for goes_last in is_test, ~is_test:
         order = np.argsort(goes_last, kind="stable")
         again = _kept(function, tracer, frame, order)
-        if again is not None and (count := np.count_nonzero(~is_test[again])) > most:
-            best, most = order, count
-    return best
+        if again is not None and np.sum(~is_test[again]) > np.sum(~is_test[kept]):
+            return order
+    return None
 
 
 def _kept(function: Function, tracer: Tracer, frame: pd.DataFrame, order: Array) -> Array | None:

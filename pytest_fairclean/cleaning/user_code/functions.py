@@ -18,7 +18,7 @@ from ..table import Table
 from .calling import FunctionCaller, NoRows
 from .column_mapping import adopt_result
 from .column_probe import ColumnProbe, Probed
-from .evictions import depends_on_order, held_out, order_sparing_training_rows
+from .evictions import can_stay_unsplit, evicted_rows, held_out, order_sparing_training_rows
 from .leaks import labels_after, refuse_leak, refuse_other_roles, stored_result, unrepeatable
 from .returned import other_columns
 from .signatures import AS_A_PROJECT, Form, Wrapper, arguments_of
@@ -48,7 +48,8 @@ class _Findings:
     form: Form | None = None
     tracer: Tracer | None = None
     drops_by_label: bool | None = None
-    depends_on_order: bool | None = None
+    evicts: bool | None = None
+    evicts_across_splits: bool = False
     has_random_parts: bool = False
     probed: Probed = field(default_factory=dict)
 
@@ -70,6 +71,11 @@ class FunctionStep:
     @property
     def needs_split(self) -> bool:
         return "test" in self._arguments
+
+    @property
+    def evicts_across_splits(self) -> bool:
+        """Whether a run on the whole table showed that a test row could push a training row out."""
+        return self._findings.evicts_across_splits
 
     def apply(self, table: Table) -> Table:
         if not self.needs_split:
@@ -135,14 +141,16 @@ class FunctionStep:
         self, function: FunctionCaller, tracer: Tracer, table: Table, kept: Array
     ) -> Array | None:
         """Give another order of the rows, if test rows push training rows out in this one."""
-        is_test = held_out(table)
-        gets_both = is_test.any() and not function.sides.any()
-        if not (self._refit and table.scoring and gets_both) or len(kept) == len(table):
+        if not (self._refit and table.scoring) or function.sides.any() or len(kept) == len(table):
             return None
         findings = self._findings
-        if findings.depends_on_order is None:
-            findings.depends_on_order = depends_on_order(function, tracer, table.raw, kept)
-        if not findings.depends_on_order:
+        is_test = held_out(table)
+        if findings.evicts is None:
+            evicted = evicted_rows(function, tracer, table.raw, kept)
+            findings.evicts = bool(len(evicted))
+            if findings.evicts and not is_test.any():
+                findings.evicts_across_splits = not can_stay_unsplit(table, kept, evicted)
+        if not (findings.evicts and is_test.any()):
             return None
         return order_sparing_training_rows(function, tracer, table.raw, kept, is_test)
 

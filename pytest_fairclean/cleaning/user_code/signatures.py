@@ -2,20 +2,18 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias
 
-from ...data.sources.handing import in_library as in_library
 from ...data.sources.handing import libraries_for
-from ...errors import FaircleanError, UsageError
+from ...errors import UsageError
 from ...models.team.estimators import name_of
+from ...models.team.libraries import first_that_works as first_that_works
 
 Arguments: TypeAlias = Literal["table", "X, y", "train, test", "X_train, X_test"]
 Form: TypeAlias = str
 """How a table is handed over: as "path", or in a library such as "pandas" or "polars-lazy"."""
-
-T = TypeVar("T")
 
 AS_A_PROJECT = (
     "To run a script or a stage as it is, with the files that it reads and writes, use "
@@ -53,7 +51,13 @@ def arguments_of(function: Callable[..., Any], *, training_only: bool = False) -
         is_split = _has_word(first, _TRAIN_WORD) and _has_word(second, _TEST_WORD)
         # A default path would bring in rows that are not the data's.
         needs_both = len(required) == 2 or (_is_path(first) and isinstance(second.default, str))
-        if is_split and needs_both and not training_only:
+        if is_split and needs_both and training_only:
+            name = _pasteable_name(function)
+            raise UsageError(
+                f"{name} takes (train, test), so pass it without TrainingOnly. If it resamples, "
+                f"take that out of it, and pass:\n    [{name}, TrainingOnly(SMOTE())]"
+            )
+        if is_split and needs_both:
             return "X_train, X_test" if first.name[0] in "xX" else "train, test"
     if not positional or isinstance(positional[0].default, int | float):
         raise _takes_no_table(function, parameters, required)
@@ -169,19 +173,6 @@ def forms_of(function: Callable[..., Any], source_library: str) -> list[Form]:
         if _is_path(parameter):
             return ["path", *libraries_for(source_library)]
     return [*libraries_for(source_library), "path"]
-
-
-def first_that_works(forms: Iterable[Form], attempt: Callable[[Form], T]) -> T:
-    """Try each form until the team's code takes one. If none, raise the likeliest's error."""
-    errors = []
-    for form in forms:
-        try:
-            return attempt(form)
-        except FaircleanError:
-            raise
-        except Exception as error:
-            errors.append(error)
-    raise errors[0]
 
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter] | None:

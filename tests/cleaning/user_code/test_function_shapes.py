@@ -1,5 +1,6 @@
 """Functions run in the shapes that people write."""
 
+import io
 import pickle
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from imblearn.over_sampling import SMOTE
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
@@ -239,6 +241,57 @@ def test_a_file_for_a_probe_is_written_like_the_original(text, tmp_path):
     with InputFiles(raw, original).holding(raw[::-1], original.name) as path:
         *titles, second, first = Path(path).read_text().splitlines()
     assert [*(title.rstrip(";") for title in titles), first, second] == text.splitlines()
+
+
+def test_a_workbook_for_a_probe_keeps_its_sheets_and_titles(tmp_path):
+    def load(path):
+        limit = pd.read_excel(path, sheet_name="limits")["noise"][0]
+        frame = pd.read_excel(path, sheet_name="loans", skiprows=1)
+        return clean(frame[frame["noise"] < limit])
+
+    def leaky(path):
+        return load(path).assign(debt=lambda f: f["debt"] + (f["repaid"] == "yes"))
+
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"noise": [1]}).to_excel(book, sheet_name="limits", index=False)
+        loans(ROWS, seed=1).to_excel(book, sheet_name="last year", index=False)
+        people().to_excel(book, sheet_name="loans", index=False, startrow=1)
+        book.sheets["loans"]["A1"] = "Applications"
+    options = {"sheet_name": "loans", "skiprows": 1}
+    assert_has(cleaned(load, path, **options), EXPECTED)
+    with pytest.raises(CleaningError, match="leaks the label"):
+        cleaned(leaky, path, **options)
+
+
+def through_text(frame):
+    """Write and read a CSV file, with a reader that moves last digits, as pandas 2's does."""
+    read = pd.read_csv(io.StringIO(frame.to_csv(index=False)))
+    return read.assign(debt=np.nextafter(read["debt"], np.inf))
+
+
+@pytest.mark.parametrize("digits", [0, 2, 15])
+def test_rows_are_traced_by_numbers_that_went_through_text(digits):
+    def stage(frame):
+        return through_text(frame.loc[frame["noise"] < 1, ["debt", "repaid"]])
+
+    frame = people().assign(debt=loans(ROWS)["debt"].round(digits))
+    frame.loc[:3, "debt"] = [0.3, 0.1 + 0.2, 0.1 + 0.2, 0.3]
+    assert cleaned(stage, frame).rows.tolist() == EXPECTED.index.tolist()
+
+
+def test_training_rows_that_went_through_text_are_unchanged():
+    table = cleaned(TrainingOnly(lambda frame: through_text(frame[frame["noise"] < 1])))
+    assert table.rows[table.training].tolist() == [row for row in EXPECTED.index if row % 3]
+
+
+@pytest.mark.parametrize("sampler", [SMOTE(), lambda X, y: SMOTE().fit_resample(X, y)])
+def test_a_made_up_row_that_equals_a_real_one_relabels_nobody(sampler):
+    frame = people()[["sex", "debt", "noise", "repaid"]].round().convert_dtypes()
+    frame = frame[(frame["repaid"] == "yes") | (frame.index % 4 == 0)]
+    table = cleaned(TrainingOnly(sampler), frame.astype({"debt": int, "noise": int}))
+    real = table.rows >= 0
+    np.testing.assert_array_equal(table.labels[real], table.data.labels[table.rows[real]])
+    assert table.labels[table.training].mean() == 0.5
 
 
 class Spy:
