@@ -3,10 +3,8 @@
 import io
 import pickle
 import sys
-import sysconfig
 import threading
 import uuid
-from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -15,9 +13,6 @@ import numpy as np
 
 from ...arrays import Array, digest
 from ...authorship import is_teams
-
-_INSTALLED = [Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "purelib", "platlib")]
-_OURS = Path(__file__).resolve().parents[2]
 
 _unpacked: dict[bytes, Any] = {}
 _unpacking = threading.Lock()
@@ -75,12 +70,3 @@ class _ByValue(cloudpickle.Pickler):  # type: ignore[misc]
         if module and is_source and is_teams(module):
             cloudpickle.register_pickle_by_value(module)
             self.registered.append(module)
-
-
-def is_project_file(file: str | None) -> bool:
-    """Tell a source file of the team's from an installed one."""
-    if not file or not file.endswith(".py"):
-        return False
-    path = Path(file).resolve()
-    is_installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return not is_installed and not any(path.is_relative_to(root) for root in [*_INSTALLED, _OURS])
