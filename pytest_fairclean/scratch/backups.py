@@ -6,7 +6,7 @@ import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from .folders import in_every_process, own_path
+from .folders import in_other_processes, mark_as_backup, own_path
 from .layout import Stamp, stamp_of
 
 _UNKNOWN: Stamp = 0, 0, 0, 0
@@ -35,6 +35,8 @@ class Backups:
                     part.unlink()
                 else:
                     part.replace(own_path(_name_for(path)))
+            if stamp:
+                mark_as_backup(_name_for(path), path)
             self._stamps[path] = stamp
 
     def restore(self) -> None:
@@ -57,7 +59,7 @@ def _put_back(path: str, stamp: Stamp) -> None:
 
 def _take_over(path: str) -> bool:
     """Share the backup of another worker, whose code may have changed the file already."""
-    for theirs in in_every_process(_name_for(path)):
+    for theirs in in_other_processes(_name_for(path)):
         with suppress(FileNotFoundError):  # it has just put the file back
             os.link(theirs, own_path(_name_for(path)), follow_symlinks=False)
             return True

@@ -5,6 +5,7 @@ ends, so a later process can tell which folders a killed run has left.
 """
 
 import atexit
+import filecmp
 import os
 import shutil
 import tempfile
@@ -18,6 +19,8 @@ _PREFIX = "fairclean-run-"
 _LOCK = "lock"
 _CONTENTS = "contents"
 """Made once the lock is held, so that a folder is not taken for abandoned at its start."""
+_BELONGS_AT = ".belongs-at"
+_RESCUED = ".before-fairclean"
 
 
 def new_folder(name: str) -> Path:
@@ -36,11 +39,17 @@ def own_path(name: str) -> Path:
     return _process_folder(os.getpid()) / name
 
 
-def in_every_process(name: str) -> list[Path]:
-    """List what the user's processes have at their `own_path(name)`."""
+def in_other_processes(name: str) -> list[Path]:
+    """List what the user's other processes have at their `own_path(name)`."""
     own = _process_folder(os.getpid()).parent
+    _remove_abandoned(beside=own)
     paths = [folder / _CONTENTS / name for folder in _others_of_the_user(own)]
     return [path for path in paths if os.path.lexists(path)]
+
+
+def mark_as_backup(name: str, original: str) -> None:
+    """Have `own_path(name)` put beside its original, should this process be killed."""
+    own_path(name + _BELONGS_AT).write_bytes(os.fsencode(original))
 
 
 def is_scratch(name: str) -> bool:
@@ -62,6 +71,8 @@ def _process_folder(process: int) -> Path:
 def _remove_at_exit(folder: Path, lock: BaseFileLock, process: int) -> None:
     if os.getpid() == process:  # a forked child inherits this call
         _remove_abandoned(beside=folder)  # such as those of our workers
+        with suppress(OSError):
+            _rescue_backups(folder / _CONTENTS)
         lock.release()
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -70,8 +81,19 @@ def _remove_abandoned(beside: Path) -> None:
     for folder in _others_of_the_user(beside):
         with suppress(OSError):  # its process lives, or another has just removed it
             with FileLock(folder / _LOCK, blocking=False):
+                _rescue_backups(folder / _CONTENTS)
                 shutil.rmtree(folder / _CONTENTS, ignore_errors=True)
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _rescue_backups(contents: Path) -> None:
+    """Replace no file, as the team may have saved a newer one since."""
+    for mark in contents.glob(f"*{_BELONGS_AT}"):
+        backup = mark.with_suffix("")
+        original = Path(os.fsdecode(mark.read_bytes()))
+        if backup.is_file() and not (original.is_file() and filecmp.cmp(backup, original)):
+            original.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(backup, f"{original}{_RESCUED}")
 
 
 def _others_of_the_user(own: Path) -> list[Path]:

@@ -17,7 +17,8 @@ MOST_BYTES = 256 * 2**20
 
 _MARKS_OF_A_PROJECT = (".git", "pyproject.toml", "setup.py")
 _FOLDERS_OF_TOOLS = {".git", "__pycache__", "node_modules"}
-_MARKS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
+_MARKS_OF_A_TOOL = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
+"""What virtual environments and caches hold."""
 
 Stamp = tuple[int, int, int, int]
 """A file's size, then what else a write changes."""
@@ -34,9 +35,8 @@ def stamp_of(path: str) -> Stamp | None:
 
 def project_of(folder: Path) -> Path:
     """Find the top of the project that a folder belongs to. Failing that, it is its own."""
-    home = Path(os.path.realpath(os.path.expanduser("~")))
     for each in [folder, *folder.parents]:
-        if home.is_relative_to(each):
+        if _home().is_relative_to(each):
             break
         if any(os.path.exists(each / mark) for mark in _MARKS_OF_A_PROJECT):
             return each
@@ -79,14 +79,14 @@ def layout_around(working: Path) -> Layout:
     room = MOST_ENTRIES
     for folder in way_up:
         entries = [each for each in _entries(str(folder)) or [] if each.path not in layout.folders]
-        own = [each for each in entries if folder.is_relative_to(project) and not _is_private(each)]
+        own = _of_the_project(entries, folder) if folder.is_relative_to(project) else []
         layout.links.update(each.path for each in set(entries) - set(own[:room]))
         take(own[:room])
         room -= len(own[:room])
     while pending or hidden:
         path = (pending or hidden).popleft()
         found = _entries(path, room + 1)
-        if found is None or len(found) > room or _MARKS_OF_AN_ENVIRONMENT & {e.name for e in found}:
+        if found is None or len(found) > room or _MARKS_OF_A_TOOL & {e.name for e in found}:
             layout.links.add(path)
         else:
             layout.folders.add(path)
@@ -113,7 +113,14 @@ def _entries(folder: str, most: int | None = None) -> list[os.DirEntry[str]] | N
     return None
 
 
-def _is_private(entry: os.DirEntry[str]) -> bool:
-    """Tell the hidden files of a home folder, which hold keys, and the caches of every tool."""
-    home = os.path.expanduser("~")
-    return entry.name.startswith(".") and os.path.dirname(entry.path) == os.path.realpath(home)
+def _of_the_project(entries: list[os.DirEntry[str]], folder: Path) -> list[os.DirEntry[str]]:
+    """Leave out the system's folders, and the hidden files of a home folder, which hold keys."""
+    if folder == folder.parent:
+        return [each for each in entries if each.is_file()]
+    if folder == _home():
+        return [each for each in entries if not each.name.startswith(".")]
+    return entries
+
+
+def _home() -> Path:
+    return Path(os.path.realpath(os.path.expanduser("~")))

@@ -62,7 +62,9 @@ def _writes(event: str, arguments: tuple[Any, ...]) -> list[Write]:
     """Read an event. A path that is relative to an open folder cannot be placed."""
     match event, arguments:
         case "open", (path, _, flags) if flags & _WRITING:
-            return [Write(path, follows_links=True, keeps_content=not flags & os.O_TRUNC)]
+            keeps_content = not flags & os.O_TRUNC
+            # tempfile opens a folder to make a file in it.
+            return [Write(path, True, keeps_content, only_adds=os.path.isdir(path))]
         case "os.truncate", (path, _):
             return [Write(path, follows_links=True)]
         case "shutil.rmtree", (path, None | -1):

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import polars as pl
@@ -172,3 +173,26 @@ def test_two_workers_that_overwrite_one_file_put_back_the_original(project):
             (project / "model.bin").write_text("another fold")
             other.communicate()
     assert Path("model.bin").read_text() == "shipped"
+
+
+def test_the_file_that_a_killed_run_overwrote_is_put_beside_it_and_never_over_a_newer(project):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", SAVES], **pipes) as killed:
+        killed.stdout.readline()
+        killed.kill()
+    Path("model.bin").write_text("retrained")
+    with mirrored(code):
+        (project / "model.bin").write_text("fold")
+    assert Path("model.bin").read_text() == "retrained"
+    assert Path("model.bin.before-fairclean").read_text() == "shipped"
+
+
+def test_a_temporary_file_in_the_project_backs_nothing_up(project, monkeypatch):
+    with mirrored(code):
+        monkeypatch.setattr(shutil, "copy2", lambda *_, **__: pytest.fail("a file was copied"))
+        tempfile.NamedTemporaryFile(dir=project).close()
+
+
+def test_the_systems_folders_are_not_copied():
+    root = Path(Path.cwd().anchor)
+    assert layout.layout_around(root).folders == {str(root)}
