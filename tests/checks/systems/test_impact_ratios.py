@@ -1,10 +1,12 @@
 """The worked bias audit of New York City's rule (6 RCNY 5-301, Notice of Adoption, 2023)."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from pytest_fairclean import Dataset, Predictions, UsageError, assess
+from pytest_fairclean import DataError, Dataset, Predictions, UsageError, assess
 
 SEX = {"male": (667, 1390, 1.00), "female": (555, 1181, 0.979), None: (100, 250, np.nan)}
 RACE = {
@@ -91,3 +93,64 @@ def test_scores_without_a_cut_off_are_split_at_the_median():
     assert table.loc["unknown sex", "people"] == 15
     with pytest.raises(UsageError, match="threshold="):
         result.assert_ratio_above("demographic_parity", 0.8)
+
+
+def test_a_group_of_under_ten_people_is_never_the_reference():
+    parts = [applicants(30, 100, race="a"), applicants(24, 100, race="b")]
+    table = ratios([*parts, applicants(9, 9, race="c")], ["race"])
+    np.testing.assert_allclose(table["impact_ratio"][["a", "b"]], [1, 0.8])
+    assert ratios([*parts, applicants(10, 10, race="c")], ["race"])["impact_ratio"]["c"] == 1
+    one_person = [part.assign(who=part.race + part.index.astype(str)) for part in parts] + [
+        applicants(20, 20, race="c", who="c")
+    ]
+    assert ratios(one_person, ["race"], entity="who")["impact_ratio"]["a"] == 1
+
+
+@pytest.mark.parametrize("unknown", ["Unknown", "Not available", "prefer_not_to_say"])
+def test_a_value_that_may_mean_unknown_asks_before_it_is_the_reference(unknown):
+    parts = [applicants(500, 1000, race="White"), applicants(225, 500, race="Black")]
+    high, low = (applicants(selected, 100, race=unknown) for selected in (70, 45))
+    with pytest.raises(DataError, match="na_values="):
+        ratios([*parts, high], ["race"])
+    result = assess(Dataset(pd.concat([*parts, high]), sensitive=["race"]), Predictions("hired"))
+    assert "na_values=" in str(result)
+    for table in (
+        ratios([*parts, high], ["race"], na_values={"race": [unknown]}),
+        ratios([*parts, low], ["race"]),
+    ):
+        np.testing.assert_allclose(table["impact_ratio"][["White", "Black"]], [1, 0.9])
+
+
+def test_people_without_a_score_are_counted():
+    frame = pd.DataFrame({"sex": ["m", "f", "x"] * 100, "score": np.linspace(0, 1, 300)})
+    frame["score"] = frame.score.mask((frame.sex == "x") | (frame.sex == "f") & (frame.index < 90))
+    for dropped, people in (None, [100, 70, 0]), ("deny", [100, 100, 100]):
+        system = Predictions("score", threshold=0.5)
+        result = assess(Dataset(frame, sensitive=["sex"]), system, dropped=dropped)
+        table = result.impact_ratios().set_index("group").loc[["m", "f", "x"]]
+        assert (list(table["people"]), list(table["unscored"])) == (people, [0, 30, 100])
+
+
+def test_each_pair_of_columns_is_crossed():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: rng.choice(["p", "q"], 400) for name in "abc"})
+    table = ratios([frame.assign(hired=rng.random(400) < 0.5)], list("abc"))
+    assert list(table["attribute"].unique()) == ["a", "b", "c", "a & b", "a & c", "b & c"]
+
+
+def test_a_crossing_of_many_groups_takes_little_memory_and_keeps_its_intervals():
+    rng = np.random.default_rng(0)
+    values = [f"g{number}" for number in range(40)]
+    frame = pd.DataFrame({name: rng.choice(values, 40_000) for name in "ab"})
+    frame["hired"] = rng.random(len(frame)) < 0.5
+    result = assess(Dataset(frame, sensitive=["a", "b"], entity=False), Predictions("hired"))
+    tracemalloc.start()
+    table = result.impact_ratios().query("attribute == 'a & b'").set_index("group")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6  # the covariance of all 1,600 groups has 82 MB
+    two = [table["impact_ratio"].idxmax(), table.dropna().index[-1]]
+    frame["both"] = frame.a + " & " + frame.b
+    alone = ratios([frame[frame.both.isin(two)]], ["both"], entity=False)
+    figures = ["impact_ratio", "low", "high"]
+    np.testing.assert_allclose(table.loc[two, figures], alone.loc[two, figures])
