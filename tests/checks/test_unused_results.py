@@ -1,5 +1,11 @@
 """A test that makes a result must assert on it or read it."""
 
+import inspect
+
+import pytest
+
+import pytest_fairclean
+
 from ..report_support import run_with_report
 
 SOURCE = """
@@ -61,6 +67,18 @@ def test_only_a_result_that_nobody_looked_at_fails_its_test(pytester):
         "test_fails_for_its_fixture",
         "test_errs_at_teardown",
     }
+
+
+@pytest.mark.parametrize("kind", ["Assessment", "Audit", "Comparison", "Sweep"])
+def test_every_public_method_and_property_counts_as_a_use(kind):
+    members = inspect.getmembers_static(getattr(pytest_fairclean, kind))
+    functions = {
+        name: getattr(member, "fget", None) or getattr(member, "func", member)
+        for name, member in members
+        if not name.startswith("_") and name != "asserted"
+    }
+    assert "table" in functions
+    assert [name for name, each in functions.items() if not hasattr(each, "__wrapped__")] == []
 
 
 def test_must_not_worsen_does_not_cover_other_kinds_of_result(pytester):

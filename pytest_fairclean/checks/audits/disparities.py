@@ -162,7 +162,8 @@ class _Compared:
 
 def in_groups_of(new: Attribute, old: Attribute) -> Attribute:
     """Renumber an earlier batch's groups as the new batch has them."""
-    if new.has_privileged and old.has_privileged and len(new.groups) == len(old.groups) == 2:
+    are_two_sides = [each.has_privileged and not each.is_against_first for each in (new, old)]
+    if all(are_two_sides) and len(new.groups) == len(old.groups) == 2:
         return replace(new, codes=old.codes)  # a predicate's names vary with the values
     places = {fold(name): place for place, name in enumerate(new.groups)}
     renumbered = np.array([*(places.get(fold(name), -1) for name in old.groups), -1])

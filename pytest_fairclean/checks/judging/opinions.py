@@ -77,10 +77,7 @@ def _pooled_doubts(main: Evidence, finer: Evidence, gate: Gate) -> Iterator[Find
         evidence = replace(main, attributes=[apart], judged={attribute.name: judged})
         (sizes,) = gate.pending(evidence)
         (gaps,) = evidence.gaps(gate.metrics[0], intervals.gap_size)
-        # A value that is all of its group has been judged as that group.
-        is_own = np.array(
-            [not f.reasons and f.group not in attribute.groups for f in gaps.findings]
-        )
+        is_own = np.array([not each.reasons for each in gaps.findings])
         differences = judge([gaps.interval], Limits(0, np.inf), main.alpha, is_own)
         judgements = judge([sizes.interval], gate.limits, main.alpha)
         for finding, size, difference in zip(sizes.findings, judgements, differences, strict=True):

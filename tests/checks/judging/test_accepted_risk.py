@@ -6,8 +6,10 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from pytest_fairclean import CheckFailed, Dataset, Predictions, compare
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.report.records.checks import AcceptedRisk
 from pytest_fairclean.report.records.reasons import Question, TooFewGroups
@@ -16,6 +18,7 @@ from pytest_fairclean.report.wording import text
 
 from ...conftest import ROOT
 from ...report_support import Given, comparison_check, finding, run_with_report
+from ...support import last_check
 
 TODAY = date.today()
 RISK = AcceptedRisk(metric="equal_opportunity", up_to=0.06, until=str(TODAY), by="Ann", reason="t1")
@@ -95,6 +98,48 @@ def test_a_large_record_is_cut_after_risks_are_applied_and_offers_no_markers():
     assert len(check.findings) < MOST_FINDINGS + 10
     assert len(check.findings) + check.findings_left_out["worse"] == 5000
     assert not concluded(comparison_check(*findings)).offered_risks
+
+
+def release(old, new):
+    """Three groups of 2,000 people, who are selected at these rates before and after."""
+    place = np.tile(np.arange(2000) / 2000, 3)
+    frame = pd.DataFrame({"race": np.repeat(list("abc"), 2000)})
+    frame = frame.assign(old=place < np.repeat(old, 2000), new=place < np.repeat(new, 2000))
+    data = Dataset(frame, sensitive=["race"])
+    return compare(data, Predictions("new"), baseline=Predictions("old"))
+
+
+@pytest.mark.parametrize("later", [(0.6, 0.5, 0.42), (0.6, 0.42, 0.6), (0.52, 0.5, 0.6)])
+def test_the_markers_for_one_change_do_not_excuse_the_next(later):
+    accepted = 0.6, 0.5, 0.6
+    first = release([0.6] * 3, accepted)
+    risks = [AcceptedRisk(**each) for each in last_check(first.assert_not_worse)["offered_risks"]]
+    with using(Context(accepted_risks=risks)):
+        first.assert_not_worse()
+        with pytest.raises(CheckFailed):
+            release(accepted, later).assert_not_worse()
+
+
+def test_a_placeholder_is_refused(pytester):
+    source = """
+def risk(by, reason):
+    return pytest.mark.accepted_risk("f1", up_to=0.1, until="2999-01-01", by=by, reason=reason)
+
+@risk("WHO", "t1")
+def test_who(): passes()
+
+@risk("Ann", "why?")
+def test_why(): passes()
+
+@risk("Ann", "...")
+def test_dots(): passes()
+
+@risk("WHO liaison", "why not")
+def test_filled_in(): passes()
+"""
+    result, _ = run_with_report(pytester, source)
+    result.assert_outcomes(errors=3, passed=1)
+    result.stdout.fnmatch_lines(["*by='WHO' of accepted_risk is a placeholder*"])
 
 
 GATES = f"""

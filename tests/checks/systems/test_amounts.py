@@ -58,7 +58,9 @@ def workers(rows=4000, seed=0):
 
 def wages(frame=None, **roles):
     roles = {"label": "pay", "favorable": "higher", "sensitive": {"sex": "m"}} | roles
-    return Dataset(workers() if frame is None else frame, task="regression", **roles)
+    return Dataset(
+        workers() if frame is None else frame, task="regression", limits_in="sd", **roles
+    )
 
 
 def usual(frame):

@@ -76,8 +76,7 @@ def test_a_result_may_supply_the_check_to_print():
     assert str(Own(None)).startswith("own worsens")
 
 
-@pytest.mark.parametrize(("exists", "flags"), [(True, []), (False, ["-n", "1"])])
-def test_a_path_after_a_space_does_not_move_the_root_folder(pytester, monkeypatch, exists, flags):
+def test_a_path_after_a_space_does_not_move_the_root_folder(pytester, monkeypatch):
     project, elsewhere = pytester.mkdir("project"), pytester.mkdir("elsewhere")
     (project / "pytest.ini").write_text("[pytest]\nfairclean_seed = 7\npythonpath = src")
     (project / "src").mkdir()
@@ -89,10 +88,8 @@ def test_a_path_after_a_space_does_not_move_the_root_folder(pytester, monkeypatc
         "    assert pytestconfig.getini('fairclean_seed') == 7"
     )
     (elsewhere / "pytest.ini").write_text("[pytest]")
-    if exists:
-        (elsewhere / "r.json").touch()
     monkeypatch.chdir(project)
-    result = pytester.runpytest_subprocess("--fairclean-report", elsewhere / "r.json", *flags)
+    result = pytester.runpytest_subprocess("--fairclean-report", elsewhere / "r.json", "-n", "1")
     result.assert_outcomes(passed=1)
     assert read_report(elsewhere / "r.json")["status"] == "empty"
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import warnings
+from contextlib import suppress
 from xml.etree import ElementTree
 
 import pandera.pandas as pa
@@ -18,6 +19,7 @@ from pytest_fairclean import (
     IQROutliers,
     MissingValues,
     SchemaViolations,
+    assess,
     audit,
     sweep,
 )
@@ -35,11 +37,19 @@ from pytest_fairclean.report.wording.text import headline
 
 from ...conftest import ROOT
 from ...report_support import SCHEMA, parse_report, read_report
-from ...support import FILL, QUICK, dataset, last_check, loans, quick
+from ...support import FILL, QUICK, dataset, loans, quick
 
 STORED = ROOT / "tests" / "report_v1.json"
+RELEASED = ROOT / "tests" / "report_v1_every_kind.json"
 SCRIPT = "<script>alert(1)</script>"
 GROUPS = {"male": f"{SCRIPT}|\n\x1b[31m", "female": r"$\bad{ $ 女 @octocat [a](b)"}
+
+
+def record_of(assertion, *args):
+    checks = []
+    with using(Context(on_check=checks.append)), suppress(CheckFailed):
+        assertion(*args)
+    return checks[-1]
 
 
 def run_of(checks):
@@ -64,16 +74,17 @@ def every_kind():
     schema = pa.DataFrameSchema({"debt": pa.Column(float, pa.Check.le(25)), "lost": pa.Column()})
     cleanings = {SCRIPT: FILL, "$x^$": Cleaning(IQROutliers(), Impute())}
     checks = [
-        last_check(gaps.assert_clean, 0.9),
-        last_check(gaps.assert_no_disparity),
-        last_check(audit(data, SchemaViolations(schema)).assert_clean),
-        last_check(result.assert_improves, "accuracy"),
-        last_check(result.assert_no_group_worse),
-        last_check(result.assert_gap_below, "equalized_odds", 0.1),
-        last_check(result.assert_ratio_above, "demographic_parity", 0.8),
-        last_check(result.assert_schema, schema),
-        last_check(quick(data, [], n_jobs=1).assert_not_worse),
-        last_check(sweep(data, cleanings, n_jobs=1, **QUICK).assert_any_safe),
+        record_of(gaps.assert_clean, 0.9),
+        record_of(gaps.assert_no_disparity),
+        record_of(audit(data, SchemaViolations(schema)).assert_clean),
+        record_of(result.assert_improves, "accuracy"),
+        record_of(result.assert_no_group_worse),
+        record_of(result.assert_gap_below, "equalized_odds", 0.1),
+        record_of(result.assert_ratio_above, "demographic_parity", 0.8),
+        record_of(assess(data, FILL, n_jobs=1, **QUICK).assert_gap_below, "equal_opportunity", 0.1),
+        record_of(result.assert_schema, schema),
+        record_of(quick(data, [], n_jobs=1).assert_not_worse),
+        record_of(sweep(data, cleanings, n_jobs=1, **QUICK).assert_any_safe),
     ]
     explaining = Context(on_check=checks.append, explain=True)
     with using(explaining), pytest.raises(CheckFailed):
@@ -151,11 +162,31 @@ def test_json_is_strict_and_meets_its_schema(every_kind):
         assert stored["verdict"] == entry.check.verdict
     assert {check["kind"] for check in report["checks"]} == {
         "comparison",
+        "assessment",
         "audit",
         "schema",
         "sweep",
     }
     assert None in [finding["low"] for finding in report["checks"][-1]["findings"]]
+
+
+def keys_in(value, path=()):
+    """The path of every key, through lists."""
+    if isinstance(value, list):
+        return {key for each in value for key in keys_in(each, path)}
+    if isinstance(value, dict):
+        return {path}.union(*(keys_in(each, (*path, name)) for name, each in value.items()))
+    return {path}
+
+
+@pytest.mark.parametrize("kind", ["comparison", "assessment", "audit", "schema", "sweep"])
+def test_a_released_report_stays_valid_and_its_keys_are_still_written(every_kind, kind):
+    reports = read_report(RELEASED), parse_report(json_report.render(every_kind))
+    then, now = (keys_in([c for c in each["checks"] if c["kind"] == kind]) for each in reports)
+    assert then
+    # What lies in a list or mapping that is empty today cannot be compared.
+    lost = {path for path in then - now if len(path) == 1 or path[0] in ("findings", "candidates")}
+    assert lost == set()
 
 
 def test_the_schema_still_admits_a_stored_report_and_refuses_a_broken_one():
