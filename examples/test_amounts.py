@@ -12,6 +12,7 @@ def hours(census):
         label="hours-per-week",
         task="regression",
         favorable="higher",
+        limits_in="label",
         sensitive={"sex": "Male"},
         id="id",
         ignore=["income"],
@@ -30,6 +31,10 @@ def merge_spouses(people):
 
 def test_merging_rare_countries(fairclean, hours):
     fairclean.compare(hours, merge_rare_countries).assert_not_worse()
+
+
+def test_no_sex_is_misjudged_by_two_hours_more_than_the_other(fairclean, hours):
+    fairclean.compare(hours, merge_rare_countries).assert_gap_below("bias_parity", 2)
 
 
 @pytest.mark.xfail(raises=AssertionError, reason="women's hours are then overestimated")

@@ -173,7 +173,7 @@ def test_json_is_strict_and_meets_its_schema(every_kind):
 def keys_in(value, path=()):
     """The path of every key, through lists."""
     if isinstance(value, list):
-        return {key for each in value for key in keys_in(each, path)}
+        return {path}.union(*(keys_in(each, path) for each in value))
     if isinstance(value, dict):
         return {path}.union(*(keys_in(each, (*path, name)) for name, each in value.items()))
     return {path}
@@ -183,7 +183,7 @@ def keys_in(value, path=()):
 def test_a_released_report_stays_valid_and_its_keys_are_still_written(every_kind, kind):
     reports = read_report(RELEASED), parse_report(json_report.render(every_kind))
     then, now = (keys_in([c for c in each["checks"] if c["kind"] == kind]) for each in reports)
-    assert then
+    assert ("verdict",) in then
     # What lies in a list or mapping that is empty today cannot be compared.
     lost = {path for path in then - now if len(path) == 1 or path[0] in ("findings", "candidates")}
     assert lost == set()
