@@ -94,19 +94,6 @@ def helpers(number, root=""):
 
 
 @pytest.fixture
-def repo(tmp_path, monkeypatch):
-    importlib.import_module("pytest_fairclean.git.modules")  # before a test patches meta_path
-    folder = tmp_path / "repo"
-    folder.mkdir()
-    monkeypatch.chdir(folder)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    yield folder
-    for name in list(sys.modules):
-        if name.partition(".")[0] in ("lending", "shared", "acme", "library"):
-            del sys.modules[name]
-
-
-@pytest.fixture
 def lending(repo, monkeypatch):
     commit(repo, helpers(1) | {"lending/__init__.py": "", ".gitattributes": "*.txt export-ignore"})
     write(repo, helpers(2))

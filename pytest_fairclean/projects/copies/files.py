@@ -1,0 +1,86 @@
+"""One file of a snapshot, and fetching it if Git LFS holds it elsewhere."""
+
+import hashlib
+import os
+import re
+import stat
+import threading
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import xxhash
+
+from ...errors import UsageError
+from ...scratch.folders import new_folder
+from .repository import GitError, git
+
+_POINTER = re.compile(rb"version https://git-lfs\S+\s.*?oid sha256:([0-9a-f]{64})", re.DOTALL)
+_POINTER_BYTES = 1024
+_fetching = threading.Lock()
+
+Stamp = tuple[int, int, int]
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    """Give what changes whenever a file is written or replaced."""
+    return status.st_size, status.st_mtime_ns, status.st_ino
+
+
+@dataclass(frozen=True)
+class File:
+    source: str
+    stamp: Stamp
+    digest: str
+    """Of the contents and the mode."""
+    unfetched_from: Path | None = None
+    """For an LFS pointer whose object is not on this machine, the store of its repository."""
+
+    @classmethod
+    def read(cls, source: str, store: Path) -> "File":
+        """Hash a file of the repository in `store`. An LFS pointer gives way to its object."""
+        status = os.stat(source)
+        is_program = bool(status.st_mode & stat.S_IXUSR)
+        with open(source, "rb") as file:
+            if status.st_size > _POINTER_BYTES:
+                digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+                return cls(source, stamp_of(status), f"{digest} {is_program}")
+            contents = file.read()
+        pointer = _POINTER.match(contents)
+        if pointer:
+            name = pointer[1].decode()
+            if (local := store / "lfs" / "objects" / name[:2] / name[2:4] / name).is_file():
+                return cls.read(str(local), store)
+        digest = f"{xxhash.xxh3_128_hexdigest(contents)} {is_program}"
+        return cls(source, stamp_of(status), digest, store if pointer else None)
+
+    def fetched(self, name: str) -> "File":
+        """Download the object that this points to, to a scratch folder."""
+        if self.unfetched_from is None:
+            return self
+        with _fetching:
+            source = _download(self.unfetched_from, Path(self.source).read_bytes(), name)
+        return replace(self, source=str(source), stamp=stamp_of(source.stat()), unfetched_from=None)
+
+
+@cache
+def _download(store: Path, pointer: bytes, name: str) -> Path:
+    folder = new_folder("lfs")
+    # Unless told otherwise, git-lfs keeps what it fetches in `.git`.
+    settings = ["lfs.storage=" + str(folder), "lfs.fetchexclude=", "lfs.fetchinclude="]
+    try:
+        with open(folder / "object", "wb") as output:
+            git(
+                store,
+                *(word for setting in settings for word in ("-c", setting)),
+                *("lfs", "smudge", "--", name),
+                variables={"GIT_LFS_SKIP_SMUDGE": "0", "GIT_LFS_SKIP_DOWNLOAD_ERRORS": "0"},
+                given=pointer,
+                output=output,
+            )
+    except GitError as error:
+        raise UsageError(
+            f"The code reads {name}, which Git LFS cannot fetch. Install git-lfs, and run "
+            f"`git lfs fetch --all` where the remote has that file.\n{error}"
+        ) from None
+    return folder / "object"

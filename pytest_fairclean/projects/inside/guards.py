@@ -1,0 +1,139 @@
+"""Stopping Python code that reaches out of its copy. This prevents accidents, and is no sandbox."""
+
+from __future__ import annotations
+
+import os
+import sys
+from _thread import get_ident
+from typing import Any
+
+from .rules import Rules, is_within
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+# For each event, the positions of the paths that it changes, each with that of its `dir_fd`.
+_CHANGES: dict[str, dict[int, int | None]] = {
+    "os.chmod": {0: 2},
+    "os.chown": {0: 3},
+    "os.link": {0: 2, 1: 3},
+    "os.mkdir": {0: 2},
+    "os.remove": {0: 1},
+    "os.rename": {0: 2, 1: 3},
+    "os.rmdir": {0: 1},
+    "os.symlink": {1: 2},
+    "os.truncate": {0: None},
+    "os.utime": {0: 3},
+    "shutil.rmtree": {0: None},
+}
+_SPARE_A_LINKS_TARGET = {"os.remove", "os.rename", "os.symlink"}
+_SENDING = {"socket.connect", "socket.sendto", "socket.sendmsg"}
+_LOOKING_UP = {"socket.getaddrinfo", "socket.gethostbyname"}
+_WATCHED = {"open", "sqlite3.connect", *_CHANGES, *_SENDING, *_LOOKING_UP}
+_DEVICES = "/dev", "/proc"
+
+
+class Guards:
+    """An audit hook."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._checking: set[int] = set()
+        """The threads that are in a check, which opens files too."""
+
+    def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _WATCHED or get_ident() in self._checking:
+            return
+        self._checking.add(get_ident())
+        try:
+            self._check(event, arguments)
+        finally:
+            self._checking.discard(get_ident())
+
+    def _check(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _SENDING:
+            self._check_address(arguments[1])
+        elif event in _LOOKING_UP:
+            self._check_host(arguments[0])
+        elif event in _CHANGES:
+            self._check_change(event, arguments)
+        elif not isinstance(arguments[0], int):
+            path = os.fsdecode(arguments[0])
+            if event == "open" and not arguments[2] & _WRITING:
+                self._check_read(path)
+            elif event == "open" or "mode=ro" not in path:
+                self._check_write(os.path.realpath(path))
+
+    def _check_address(self, address: Any) -> None:
+        if self._rules.network or address is None:
+            return
+        if isinstance(address, tuple):
+            self._refuse_network(":".join(map(str, address[:2])))
+        elif not self._may_write(path := os.path.realpath(os.fsdecode(address).lstrip("\0"))):
+            self._refuse_network(path)
+
+    def _check_host(self, host: Any) -> None:
+        """Refuse to look up another machine, which fails before `connect` where there is no DNS."""
+        if self._rules.network or not host:
+            return
+        name = os.fsdecode(host)
+        is_address = ":" in name or name.replace(".", "").isdigit()
+        if not is_address and name not in ("localhost", sys.modules["_socket"].gethostname()):
+            self._refuse_network(name)
+
+    def _refuse_network(self, where: str) -> None:
+        self._rules.stop(
+            f"It tried to connect to {where}. A gate trains many times, and each run could change "
+            "what your team relies on. Switch that off with env=, or allow it with network=True."
+        )
+
+    def _check_change(self, event: str, arguments: tuple[Any, ...]) -> None:
+        for position, folder in _CHANGES[event].items():
+            if isinstance(arguments[position], int):
+                continue
+            path = os.fsdecode(arguments[position])
+            has_folder = folder is not None and arguments[folder] not in (None, -1)
+            if has_folder and not os.path.isabs(path):  # as within rmtree, which was checked
+                continue
+            if event == "os.mkdir" and os.path.isdir(path):
+                continue
+            if event in _SPARE_A_LINKS_TARGET:
+                parent, name = os.path.split(os.path.abspath(path))
+                self._check_write(os.path.join(os.path.realpath(parent), name))
+            else:
+                self._check_write(os.path.realpath(path))
+
+    def _may_write(self, path: str) -> bool:
+        writable = self._rules.writable
+        if writable is None or any(is_within(path, each) for each in [*writable, *_DEVICES]):
+            return True
+        is_compiled_code = "__pycache__" in path.split(os.sep)
+        return is_compiled_code and self._rules.name_in_work_tree(path) is None
+
+    def _check_write(self, path: str) -> None:
+        if not self._may_write(path):
+            self._rules.stop(
+                f"It tried to write to {path}, outside its copy. Point it to a relative path with "
+                f"env= or in the command, or allow it with writable=[{os.path.dirname(path)!r}]."
+            )
+
+    def _check_read(self, path: str) -> None:
+        rules = self._rules
+        name = rules.is_ref and rules.name_in_work_tree(os.path.abspath(path))
+        if not name or not os.path.isfile(path) or _is_showing_source():
+            return
+        import filecmp
+
+        ours = os.path.join(rules.root, name)
+        if not (os.path.isfile(ours) and filecmp.cmp(path, ours, shallow=False)):
+            rules.stop(
+                f"It opens {path} in the work tree, so the ref would run with today's file. Find "
+                "it by a relative path, or from __file__. If git ignores it and both sides should "
+                f"share it, pass include=[{name!r}]."
+            )
+
+
+def _is_showing_source() -> bool:
+    """Tell whether the file is opened for a traceback or a warning."""
+    frame: Any = sys._getframe()
+    while frame and frame.f_globals.get("__name__") != "linecache":
+        frame = frame.f_back
+    return frame is not None

@@ -1,0 +1,1 @@
+"""Processes that run in a copy: their surroundings, and their end."""
