@@ -42,10 +42,11 @@ from .errors import WorkerError as WorkerError
 from .evaluation.systems.specs import Predictions as Predictions
 from .evaluation.systems.specs import System as System
 from .explain.explanation import Explanation as Explanation
-from .git.loading import from_git as from_git
 from .mitigation.gap_drivers import GapDrivers as GapDrivers
 from .models.team.trainer import Trainer as Trainer
 from .plugin.fixture import Fairclean as Fairclean
+from .projects.borrowing.loading import from_git as from_git
+from .projects.project import Project as Project
 from .search.estimator import FairCleaningSearch as FairCleaningSearch
 from .search.standard import standard_cleanings as standard_cleanings
 from .stats.metrics import Rate as Rate

@@ -12,7 +12,7 @@ CORE = [
     *["scratch", "data", "models", "cleaning", "evaluation"],
     *["stats", "report", "checks", "plugin"],
 ]
-FEATURES = ["explain", "stress", "mitigation", "search", "paper", "git"]
+FEATURES = ["explain", "stress", "mitigation", "search", "paper", "projects"]
 
 
 def imported_by(folder):

@@ -22,6 +22,7 @@ from ..evaluation.trial import Trial
 from ..explain.explanation import Explanation
 from ..explain.variants import Variants
 from ..paper.evidence import NoAssertions
+from ..projects.same_commit import refuse_one_project_twice, refuse_todays_code_twice
 from ..report.records.checks import ComparisonCheck
 from ..stats.metrics import Rate
 from ..stats.verdicts import Limits
@@ -63,7 +64,9 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
     chosen = call_settings(settings)
     pair = specify_pair(cleaning, baseline, chosen)
     refuse_unused(settings, table, pair)
+    refuse_one_project_twice(*pair)
     ((trial, readings),) = judged_trials(table, [pair])
+    refuse_todays_code_twice(trial)
     kind = PaperComparison if chosen.protocol == "paper" else Comparison
     return announced(kind(trial, readings))
 
