@@ -13,8 +13,9 @@ from ..checks.judging.ranking import gravest_first
 from ..checks.result import uses
 from ..checks.systems.comparison import BaseComparison
 from ..checks.unsaid.trials import readings_of
+from ..cleaning.stray_words import parsed_for
 from ..context import current
-from ..data.dataset import Dataset, parsed
+from ..data.dataset import Dataset
 from ..errors import UsageError, unknown
 from ..evaluation.systems.needed import columns_needed
 from ..evaluation.systems.specs import specify_pair
@@ -60,7 +61,7 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
     """
     if cleaning is None:
         raise UsageError("The cleaning is None. To gate a pipeline that cleans nothing, pass [].")
-    table = parsed(data, only=columns_needed(cleaning, baseline))
+    table = parsed_for(data, cleaning, baseline, only=columns_needed(cleaning, baseline))
     chosen = call_settings(settings)
     pair = specify_pair(cleaning, baseline, chosen)
     refuse_unused(settings, table, pair)

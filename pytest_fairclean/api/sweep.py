@@ -12,7 +12,8 @@ from ..checks.judging.gates import Gate, limits_of
 from ..checks.result import Result, uses
 from ..checks.systems.comparison import TABLE_COLUMNS
 from ..checks.systems.judged import in_label_units
-from ..data.dataset import Dataset, parsed
+from ..cleaning.stray_words import parsed_for
+from ..data.dataset import Dataset
 from ..errors import UsageError
 from ..paper.evidence import NoAssertions, not_a_gate
 from ..report.records.checks import Check
@@ -49,7 +50,7 @@ def sweep(
     """
     if models is not None and "model" in settings:
         raise UsageError("Give model or models, not both.")
-    table = parsed(data)
+    table = parsed_for(data, cleanings, baseline)
     chosen = call_settings(settings)
     grid = Grid(cleanings, models, baseline, chosen)
     refuse_unused(settings, table, [spec for pair in grid.pairs for spec in reversed(pair)])

@@ -80,8 +80,9 @@ def _are_shares(metrics: Sequence[Any]) -> bool:
     """Tell whether limits on these metrics are shares. Those on amounts have the data's unit."""
     from ..stats.metrics import METRICS, RATES
 
-    known = [*METRICS.items(), *RATES.items()]
-    of_amounts = [spaced(name) for name, each in known if not each.task.has_outcomes]
+    tasks = {name: each.task for name, each in METRICS.items()}
+    tasks |= {name: each.task for name, each in RATES.items()}
+    of_amounts = [spaced(name) for name, task in tasks.items() if not task.has_outcomes]
     return any(spaced(_metric_name(metric)) not in of_amounts for metric in metrics)
 
 

@@ -10,7 +10,8 @@ import pandas as pd
 from ...arrays import Array
 from ...cleaning.builtin.schema import SchemaViolations, is_schema
 from ...cleaning.plan import depends_on_model
-from ...data.dataset import Dataset, parsed
+from ...cleaning.stray_words import parsed_for
+from ...data.dataset import Dataset
 from ...data.groups.attributes import Attribute
 from ...errors import UsageError, listing
 from ...evaluation.flags.flagging import Flagged, flag, flag_like_earlier
@@ -67,10 +68,10 @@ def audit(
     refuse(settings, unused, "an audit trains no model")
     if is_schema(detector):
         detector = SchemaViolations(detector)
-    new = parsed(data)
+    new = parsed_for(data, detector)
     if baseline is None:
         return announced(Audit(flag(new, detector, chosen), None, chosen))
-    old = parsed(baseline, "baseline=")
+    old = parsed_for(baseline, detector, argument="baseline=")
     if [each.name for each in old.attributes] != [each.name for each in new.attributes]:
         raise UsageError("Give baseline= the same sensitive= and intersect= as the data.")
     earlier, flagged = flag_like_earlier(new, old, detector, chosen)

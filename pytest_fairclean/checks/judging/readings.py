@@ -89,7 +89,7 @@ class Readings:
         main = [_Weighed(each) for each in gate.judge(self.evidence, alpha)]
         harms = [_Weighed(each) for each in harms_found(self.opinions, self.evidence, gate)]
         weighed = _joined(main, harms)
-        elsewhere = []
+        elsewhere: list[_Weighed] = []
         for alternative in self.alternatives:
             others = self._under(alternative, gate, alpha)
             weighed = [_weigh(own, others, alternative, gate) for own in weighed]

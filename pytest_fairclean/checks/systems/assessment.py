@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from ...data.dataset import Dataset, parsed
+from ...cleaning.stray_words import parsed_for
+from ...data.dataset import Dataset
 from ...errors import UsageError
 from ...evaluation.evaluate import evaluate, no_cut_off
 from ...evaluation.systems.needed import columns_needed
@@ -37,7 +38,7 @@ def assess(data: Dataset, system: Any, **settings: Any) -> "Assessment":
     Example:
         assess(applicants, Predictions("hired")).assert_ratio_above("demographic_parity", 0.8)
     """
-    table = parsed(data, only=columns_needed(system))
+    table = parsed_for(data, system, only=columns_needed(system))
     spec = specify(system, call_settings(settings))
     if spec.settings.protocol != "default":
         raise UsageError("assess has no protocol= but the default one.")

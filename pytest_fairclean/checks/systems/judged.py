@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...errors import DataError
 from ...evaluation.trial import Trial
 from ...report.records.checks import AssessmentCheck, Finding
 from ...report.wording.units import Units
@@ -29,7 +30,7 @@ from ..judging.limits import read_limit
 from ..judging.ranking import gravest_first
 from ..judging.readings import Readings
 from ..result import Result, uses
-from .impact_ratios import impact_ratios
+from .impact_ratios import ImpactTable, impact_table
 
 _FIGURES = [
     "baseline",
@@ -82,21 +83,28 @@ class Judged(Result):
     def impact_ratios(self) -> pd.DataFrame:
         """Tabulate selection by the system under test, as New York City's bias audit rule does.
 
-        There is a row for each group of each attribute and of their crossing, with `people`,
-        `selected`, `rate`, and `impact_ratio` (over the highest rate) between `low` and `high`.
-        With several repeats, `selected` is their mean.
+        There is a row for each group of each attribute and of each pair of attributes, with
+        `people`, `unscored`, `selected`, `rate`, and `impact_ratio` between `low` and `high`. The
+        ratio is to the highest rate of a known group of at least ten people. With several
+        repeats, `selected` is their mean.
         """
         self._trial.data.task.require_outcomes(
             "impact_ratios counts who is selected",
             "For the share above the median, assess the predictions in a Dataset without task=.",
         )
-        rows = [vars(each) for each in impact_ratios(self._trial, self._readings.evidence)]
-        return pd.DataFrame(rows)
+        if questions := self._impact_table.questions:
+            raise DataError(" ".join(questions))
+        return pd.DataFrame([vars(each) for each in self._impact_table.rows])
+
+    @cached_property
+    def _impact_table(self) -> ImpactTable:
+        return impact_table(self._trial, self._readings.evidence)
 
     def _check(self, gate: Gate) -> AssessmentCheck:
         findings = gravest_first(self._readings.findings(gate), _harm)
         shown = [gate.presented(each) for each in findings]
         has_ratios = isinstance(gate, RatioLimitGate) and shown[0].metric == "demographic_parity"
+        impact = self._impact_table if has_ratios else ImpactTable([], [])
         return AssessmentCheck(
             assertion=gate.assertion,
             passed=all(map(gate.passes, findings)),
@@ -104,8 +112,8 @@ class Judged(Result):
             limits=gate.arguments,
             findings=shown,
             rates=describe_rates(self._readings, gate, findings),
-            impact_ratios=impact_ratios(self._trial, self._readings.evidence) if has_ratios else [],
-            warnings=self._readings.warnings(findings),
+            impact_ratios=impact.rows,
+            warnings=[*self._readings.warnings(findings), *impact.questions],
             **self._description,
         )
 

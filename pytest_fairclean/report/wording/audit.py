@@ -129,8 +129,8 @@ def _group_table(check: AuditCheck, finding: Finding) -> Table:
     if finding.column or finding.opinion:  # The counts by group are of whole rows, of everyone.
         table = [
             [_topic(finding), "share"],
-            [finding.reference, percent(finding.reference_rate)],
-            [finding.group, percent(finding.group_rate)],
+            [str(finding.reference), percent(finding.reference_rate)],
+            [str(finding.group), percent(finding.group_rate)],
         ]
     else:
         table = _counts(check, finding)
@@ -158,7 +158,7 @@ def _counts(check: AuditCheck, finding: Finding) -> Table:
         for name, show in _EXTRA_COLUMNS.items()
         if any(getattr(each, name) is not None for each in groups)
     }
-    table = [[finding.attribute, "rows", check.verb, "share", *map(spaced, extras)]]
+    table = [[str(finding.attribute), "rows", check.verb, "share", *map(spaced, extras)]]
     for each in groups[:_MOST_GROUPS]:
         row = [each.group, whole(each.rows), whole(each.flagged), percent(each.rate)]
         row += [show(getattr(each, name)) for name, show in extras.items()]
