@@ -159,6 +159,9 @@ def parse(
     _check_people(data, ask=entity is None)
     if features is None:
         data = hide_by_default(data, roles)
+        # A name like an id's has put off a column's question, which stands if it is a feature.
+        specs = (data.specs[name] for name in data.features)
+        refuse_doubts(spec for spec in specs if not spec.lenient)
     if holdout is not None and entity is None:
         data = with_copies_held_out(data, holdout)
     if truth is not None:

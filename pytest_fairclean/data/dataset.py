@@ -37,7 +37,7 @@ class Dataset:
         entity: A column of people who have several rows, or False if each row is a person.
         time: A column by which to train on the past and test on the future.
         test: A fixed holdout: a predicate on the frame, the name of a boolean column, or a second
-            frame or path with the same columns. True says that a frozen model has seen no row.
+            frame or path, which may lack the label. True says that a frozen model has seen no row.
         weight: A column of sample weights.
         min_group_size: Groups with fewer rows are listed, but not judged.
         truth: The same table with its errors put right, matched by `id`, or else row for row.

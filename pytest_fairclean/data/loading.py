@@ -116,7 +116,7 @@ def _gone(what: str) -> DataError:
     return DataError(
         f"This call needs all columns, and the source {what}. Dataset had read only those that it "
         "names. Keep the source as it is until the call, or give Dataset a table in memory, as "
-        "from pandas.read_parquet(path), lazy_frame.collect() or relation.df()."
+        "from pandas.read_parquet(path), lazy_frame.collect() or relation.pl()."
     )
 
 

@@ -82,12 +82,12 @@ def test_a_table_that_changes_or_closes_before_the_call_is_refused(path):
     connection = duckdb.connect()
     connection.read_parquet(str(path)).create("loans")
     data = Dataset(connection.table("loans"), **ROLES)
-    advised = Dataset(connection.table("loans").df(), **ROLES)
+    advised = Dataset(connection.table("loans").pl(), **ROLES)
     connection.sql("UPDATE loans SET x = x + 1")
     with pytest.raises(DataError, match="has changed"):
         parsed(data)
     connection.close()
-    with pytest.raises(DataError, match=r"cannot be read any more.*relation\.df\(\)"):
+    with pytest.raises(DataError, match=r"cannot be read any more.*relation\.pl\(\)"):
         parsed(data)
     assert parsed(advised).raw.shape == wide().shape
 

@@ -15,8 +15,9 @@ from .people import copies_beyond_chance, first_rows_of_entities
 
 _MOST_COPIES = 0.01
 """The share of held-out rows that may be copies. Adult's own split has a few."""
-_SURE = 1000
-"""The odds against chance for a copy. Lower ones would take over 1% of new people for copies."""
+# The odds against chance for a copy. They are high, as related columns make rows look rarer.
+_ODDS_TO_LEAVE_OUT = 1000
+_ODDS_TO_REFUSE = 100_000
 _UNLIKELY = 1e-4
 
 
@@ -28,15 +29,16 @@ def with_copies_held_out(data: ParsedData, holdout: Array) -> ParsedData:
     first_equal = first_equal_rows(columns, len(rows))
     if not _on_both_sides(first_equal, is_held).any():
         return data
-    originals = copies_beyond_chance(columns, first_equal, _SURE)
-    is_shared = _on_both_sides(originals, is_held)
-    copies = max(np.count_nonzero(is_shared & is_held), _excess_matches(first_equal, is_held))
+    is_sure = _on_both_sides(copies_beyond_chance(columns, first_equal, _ODDS_TO_REFUSE), is_held)
+    copies = max(np.count_nonzero(is_sure & is_held), _excess_matches(first_equal, is_held))
     if copies > _MOST_COPIES * is_held.sum():
         raise DataError(
             f"About {copies:,} of the {is_held.sum():,} rows of test= are copies of training rows, "
             "so a model would be tested on rows that it has seen. Take them out of the training "
             "rows. If they are different people who look alike, pass entity=False."
         )
+    originals = copies_beyond_chance(columns, first_equal, _ODDS_TO_LEAVE_OUT)
+    is_shared = _on_both_sides(originals, is_held)
     people = first_rows_of_entities(2 * data.person_ids + holdout)
     people[rows[is_shared]] = rows[originals[is_shared]]
     notes = list(data.notes)

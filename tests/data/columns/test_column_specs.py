@@ -245,3 +245,20 @@ def test_a_predicates_groups_are_named_after_nobodys_own_value(values, rule, nam
 def test_a_predicate_gets_dates_in_text_as_dates():
     data = read(MOMENTS.dt.strftime("%d/%m/%Y"), sensitive={"x": lambda day: day < "2020-09-01"})
     np.testing.assert_array_equal(data.attributes[0].codes, MOMENTS >= "2020-09-01")
+
+
+def test_a_name_like_an_ids_does_not_settle_how_a_feature_is_read():
+    cells = [str(number % 50) for number in range(599)] + ["none yet"]
+    frame = pd.DataFrame({"sex": ["m", "f"] * 300, "visit_no": cells})
+    with pytest.raises(DataError, match="none yet"):
+        Dataset(frame, sensitive=["sex"], entity=False)
+    Dataset(frame, sensitive=["sex"], entity=False, na_values=["none yet"])
+
+
+def test_words_among_numbers_wait_for_a_call_that_does_not_look_for_them():
+    cells = [str(number % 50) for number in range(599)] + ["1.2o5"]
+    data = Dataset(pd.DataFrame({"age": cells, "pay": cells}), sensitive={"age": lambda x: x > 25})
+    lenient = parsed(data, unreadable_ok=True)
+    assert lenient.features["pay"].isna().sum() == (lenient.attributes[0].codes < 0).sum() == 1
+    with pytest.raises(DataError, match=r"(?s)'age' has numbers.*'pay' has numbers"):
+        parsed(data)
