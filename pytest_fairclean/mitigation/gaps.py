@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..arrays import Array
-from ..data.groups.attributes import Attribute, pairs
+from ..data.groups.attributes import Attribute
 from ..stats.estimates import Outcomes, estimate_rates
 from ..stats.metrics import Rate
 
@@ -77,7 +77,8 @@ class Gaps:
         self._groups = np.where(codes < 0, self._n_groups, codes + starts[:, None])
         self.start = self.standing(before.decisions[0])
 
-        one_rate = np.hstack([_pairs_of(n) + at for n, at in zip(counts, starts, strict=True)])
+        pairs = [np.array(each.pairs()) for each in self._attributes]
+        one_rate = np.hstack([own + at for own, at in zip(pairs, starts, strict=True)])
         ends = np.hstack([one_rate + number * self._n_groups for number in range(len(rates))])
         gaps, errors = self._estimate(before, np.array([1, 0]))
         self._known = np.isfinite(gaps)
@@ -196,13 +197,9 @@ class Gaps:
         for rate in self._rates:
             for each in self._attributes:
                 estimates = estimate_rates(outcomes, [rate], each.codes, len(each.groups))
-                parts.append(estimates.combine(sides, *_pairs_of(len(each.groups))))
+                parts.append(estimates.combine(sides, *each.pairs()))
         values, errors = map(np.concatenate, zip(*parts, strict=True))
         return values, errors
-
-
-def _pairs_of(count: int) -> Array:
-    return np.array(pairs(np.ones(count, dtype=bool)))
 
 
 def _sign(rate: Rate) -> int:

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_fairclean import DataError
+from pytest_fairclean import DataError, Dataset
 from pytest_fairclean.data.columns.inference import infer
 from pytest_fairclean.data.columns.write_back import write_back
 from pytest_fairclean.data.dataset import parsed
