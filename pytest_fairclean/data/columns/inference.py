@@ -120,11 +120,12 @@ def _confirmed(spec: ColumnSpec, values: list[Any], doubt: str | None) -> Column
     categories = _category(spec, values, "can be read two ways" if doubt else why)
     read = (value for value, number in zip(values, numbers, strict=True) if number == number)
     question = doubt and f"Column {spec.name!r} {doubt}"
+    lenient = replace(spec, lenient=True, strays=frozenset(unread), doubt=question)
     return replace(
         categories,
         numerals=frozenset(map(as_text, read)),
         doubt=question,
-        without_words=replace(spec, lenient=True, doubt=question) if has_stray_words else None,
+        without_words=lenient if has_stray_words else None,
     )
 
 

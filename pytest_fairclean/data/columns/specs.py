@@ -50,6 +50,8 @@ class ColumnSpec:
     """If the doubt is only about a few words among numbers or dates, the lenient reading."""
     lenient: bool = False
     """Whether such words read as missing. Only a call that looks for them may use the column."""
+    strays: frozenset[str] | None = None
+    """The words that `lenient` covers, or None for any. Others, as from a cleaning, are errors."""
 
     def read(self, cells: pd.Series) -> pd.Series:
         """Tidy any cells of this column, however few. A word among numbers is an error."""
@@ -64,7 +66,9 @@ class ColumnSpec:
         if self.kind == "category":
             return self._categories(codes, values)
         numbers, unread = self.numbers_of(values)
-        if unread and not self.lenient:
+        if self.lenient:
+            unread = [] if self.strays is None else [w for w in unread if w not in self.strays]
+        if unread:
             raise DataError(
                 f"{self.name!r} held {self.kind}s, but now has {listing(sorted(unread), 5)}. "
                 "If that means missing, name it in na_values=."

@@ -249,7 +249,7 @@ def test_a_predicate_gets_dates_in_text_as_dates():
 
 def test_a_name_like_an_ids_does_not_settle_how_a_feature_is_read():
     cells = [str(number % 50) for number in range(599)] + ["none yet"]
-    frame = pd.DataFrame({"sex": ["m", "f"] * 300, "visit_no": cells})
+    frame = pd.DataFrame({"sex": ["m", "f"] * 300, "pay": np.arange(600) / 7, "visit_no": cells})
     with pytest.raises(DataError, match="none yet"):
         Dataset(frame, sensitive=["sex"], entity=False)
     Dataset(frame, sensitive=["sex"], entity=False, na_values=["none yet"])
