@@ -8,6 +8,7 @@ from ..data.parsed import ParsedData
 from ..errors import UsageError
 from ..models.factory import model_or_default, second_opinion_model
 from ..scratch.mirror import mirrored_again
+from .execution.luck import ENOUGH_REPEATS, need_more_repeats
 from .experiment import Experiment
 from .open_columns import with_open_columns
 from .splitting.repeats import Repeats, first_repeats, has_fixed_splits
@@ -25,7 +26,10 @@ Pair = tuple[SystemSpec, SystemSpec]
 
 def evaluate(data: ParsedData, pairs: Sequence[Pair], repeats: int | None = None) -> list[Trial]:
     """Run each pair, and run it again with any columns that its models may or may not read."""
-    return with_open_columns(run_pairs(data, pairs, repeats), _run_with_columns)
+    trials = run_pairs(data, pairs, repeats)
+    if repeats is None and need_more_repeats(trials):
+        trials = run_pairs(data, pairs, ENOUGH_REPEATS)
+    return with_open_columns(trials, _run_with_columns)
 
 
 def _run_with_columns(

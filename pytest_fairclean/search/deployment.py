@@ -10,6 +10,7 @@ from ..arrays import mask_of
 from ..cleaning.builtin.schema import SchemaViolations
 from ..cleaning.changes import changes_of
 from ..cleaning.plan import steps_of
+from ..cleaning.stray_words import expecting_typos
 from ..cleaning.table import LazyFrame, Table
 from ..cleaning.user_code.functions import FunctionStep
 from ..data.parsed import ParsedData
@@ -30,7 +31,7 @@ class Deployed:
 
     def __init__(self, data: ParsedData, cleaning: Any, baseline: Any, settings: Settings) -> None:
         self._settings = settings
-        self._intake = Intake(data)
+        self._intake = Intake(expecting_typos(data, cleaning))
         fitted = fit_cleaning(data, cleaning, settings)
         cleaned = fitted.table
         self._name = fitted.name

@@ -14,8 +14,9 @@ from ..arrays import Array
 from ..checks.describing.description import describe_accuracy
 from ..checks.judging.gates import Gate
 from ..checks.unsaid.trials import read_trials
+from ..cleaning.stray_words import parsed_for
 from ..data.columns.tidy import as_list
-from ..data.dataset import Dataset, parsed
+from ..data.dataset import Dataset
 from ..data.parsed import ParsedData
 from ..data.sources.reading import as_frame, read_source
 from ..errors import CheckFailed, DataError, UsageError
@@ -191,7 +192,7 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _dataset(self, X: Any, y: Any) -> ParsedData:
         roles = {name: getattr(self, name) for name in _ROLES}
         if isinstance(X, Dataset):
-            data = parsed(X)
+            data = parsed_for(X, self.cleanings, self.baseline)
             if any(role is not None for role in [y, *roles.values()]):
                 raise UsageError("A Dataset has its own label and roles. Give no y, and no others.")
         elif self.sensitive is None or self.favorable is None:

@@ -131,7 +131,7 @@ def test_a_transformer_that_would_repair_a_sensitive_number(is_frozen):
         settings["model"].fit(frame[["age", "debt"]], frame["repaid"])
         settings["refit"] = False
     zero = FunctionTransformer(lambda features: features.fillna(0))
-    with pytest.raises(CheckFailed, match="worsens" if is_frozen else "if the model reads age"):
+    with pytest.raises(CheckFailed, match="worsens" if is_frozen else "the model reads sex, age"):
         compare(dataset, zero, **settings).assert_not_worse("equal_opportunity")
 
 

@@ -198,7 +198,9 @@ def test_renamed_recoded_and_encoded_columns_do_not_hide_the_cause():
         people["debt"] = np.where(people["debt"] > 20, "high", "low")
         return pd.get_dummies(people, columns=["job", "region"])
 
-    explanation = quick(applicants(2000, shift=0), prepare).explain(METRIC)
+    people = applicants(2000, shift=0)
+    features = [*people.columns.drop(["sex", "repaid"]), "Income"]
+    explanation = quick(dataset(people, features=features), prepare).explain(METRIC)
     assert set(left_by(explanation)) == {"income", "debt", "(added and removed columns)"}
     assert explanation.responsible == ["income"]
     assert "stay cleaned in both stages" in " ".join(str(explanation).split())

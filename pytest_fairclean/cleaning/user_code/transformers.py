@@ -14,10 +14,11 @@ from ...data.sources.handing import in_library
 from ...data.sources.reading import as_frame
 from ...errors import CleaningError, UsageError, hint_on_error
 from ...models.team.estimators import fresh_copy, name_of, seeded
+from ...models.team.libraries import first_that_works
 from ..table import Table
 from .column_mapping import adopt_output
 from .leaks import unrepeatable
-from .signatures import Form, first_that_works, forms_of
+from .signatures import Form, forms_of
 from .tracing import marked_index, read_index, same_cells
 
 _MAX_DENSE_COLUMNS = 200
