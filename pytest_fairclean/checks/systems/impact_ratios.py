@@ -148,7 +148,3 @@ def _question(column: Attribute) -> str:
         "the reference of impact ratios, which must be a known group. Pass "
         f"na_values={ {column.name: values} } to Dataset or, if it is a real category, rename it."
     )
-
-
-def impact_ratios(trial: Trial, evidence: Evidence) -> list[ImpactRatio]:
-    return impact_table(trial, evidence).rows

@@ -54,6 +54,13 @@ class Flagged:
     def faults(self) -> list[Violation]:
         return [each for each in self.violations if each.rows is None]
 
+    @property
+    def looked_at(self) -> set[Hashable]:
+        """The columns that were audited, features or not."""
+        if self.is_cleaning:
+            return set(self.data.raw.columns) - self.data.ignored
+        return set(self.columns)
+
     @cached_property
     def empty_columns(self) -> list[Hashable]:
         """The columns that are flagged throughout because nobody has a value in them."""
