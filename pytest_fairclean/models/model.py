@@ -56,6 +56,8 @@ class TeamModel(ABC):
     is_thread_safe = False
     is_frozen = False
     reads_all_columns = False
+    reads_by_position = False
+    """Whether it was fitted on a bare array, so that only the team knows its columns' order."""
     feature_names: list[Hashable] | None = None
     """The columns that it was fitted on, if it came fitted and knows them."""
 

@@ -12,6 +12,7 @@ from ...cleaning.table import Table
 from ...cleaning.user_code.signatures import forms_of
 from ...data.columns.tidy import is_number
 from ...data.sources.handing import in_library
+from ...errors import UsageError, listing
 from ...models.model import TeamModel
 from ...models.problem import Rows, Training
 from ...models.team.libraries import first_that_works
@@ -21,10 +22,23 @@ _SAMPLE = 5000
 
 def columns_for(model: TeamModel, table: Table) -> list[Hashable]:
     """List the columns that `model` scores by. The label and its copies are never among them."""
+    if model.reads_by_position:
+        _require_stated_order(model, table)
     if not model.reads_all_columns:
         return model.columns(table.feature_names)
     secret = set(table.label_columns.values())
     return model.columns([name for name in table.raw.columns if name not in secret])
+
+
+def _require_stated_order(model: TeamModel, table: Table) -> None:
+    """Refuse to take the order of the source's columns for that of the model's."""
+    names = table.feature_names
+    is_from_source = any(name in table.data.raw.columns for name in names)
+    if table.data.named_features is None and is_from_source and len(names) > 1:
+        raise UsageError(
+            f"{model.name} was fitted without column names, so the order of its columns is "
+            f"unknown. List them in that order, as in Dataset(features=[{listing(names)}])."
+        )
 
 
 def rows_for(model: TeamModel, table: Table, positions: Array) -> Rows:

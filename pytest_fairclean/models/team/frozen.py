@@ -47,6 +47,8 @@ class FrozenModel(TeamModel):
         self.libraries = libraries_for_estimators(data.source_library)
         self.feature_names = feature_names_of(estimator)
         self.reads_all_columns = self.feature_names is not None
+        is_counted = hasattr(_steps(estimator)[0], "n_features_in_")
+        self.reads_by_position = is_counted and self.feature_names is None
         if data.task.has_outcomes and not data.has_labels:
             self.outcomes = self._stated_outcomes(data.favorable_outputs)
 

@@ -70,6 +70,9 @@ def test_one_without_names_gets_the_features_in_order():
     expected = estimator.predict_proba(people()[columns].to_numpy())[:, 1]
     np.testing.assert_allclose(split.scored().scores, expected)
     assert "knows no column names" in split.notes
+    unsaid = dataset(people()[["debt", "savings", "sex", "repaid"]])
+    with pytest.raises(UsageError, match=r"List them in that order.*features="):
+        Holdout(unsaid, n_train=0, model=estimator, refit=False).scored()
 
 
 class Ratio:
