@@ -89,7 +89,7 @@ LIKE_FILL = {
 @pytest.mark.parametrize("form", LIKE_FILL)
 def test_what_else_a_function_does_changes_nothing(filled, form):
     frame = loans()
-    assert_same(quick(frame, LIKE_FILL[form]), filled)
+    assert_same(quick(dataset(frame, ignore=["sex", "index"]), LIKE_FILL[form]), filled)
     pd.testing.assert_frame_equal(frame, loans())
 
 
@@ -157,7 +157,7 @@ def test_dummies_of_the_label_and_of_sensitive_columns_are_no_features():
     jobs = ["job_chef", "job_clerk", "job_driver", "job_nurse"]
     assert list(features_after(pd.get_dummies)) == [*NUMBERS, *jobs]
     notes = last_check(quick(loans(), pd.get_dummies).assert_not_worse)["notes"]
-    assert "2 columns from sex, 2 columns from repaid" in notes[0]
+    assert "2 columns from repaid" in notes[0]
 
 
 def test_dummies_of_a_feature_stay_although_a_non_feature_implies_them():
@@ -500,13 +500,13 @@ def test_features_made_from_text_ranks_or_a_persons_rows_are_not_lost():
 
     table = plan_of(engineer, Table.of(parsed(dataset(frame, entity="person")), 0)).start
     assert list(table.features) == [*NUMBERS, "job", "rank"]
-    assert set(table.doubtful_columns) == {"remark", "usual"}
+    assert set(table.open_columns) == {"sex", "remark", "usual", "customer"}
 
 
 def test_what_a_verdict_does_not_cover_is_said():
     check = last_check(quick(loans(), lambda f: f[f["sex"] == "male"]).assert_not_worse)
     assert "100% of the rows of 'female' (sex) are dropped" in check["warnings"]
-    check = last_check(quick(loans(), with_women("sex", "f")).assert_not_worse)
+    check = last_check(quick(dataset(ignore=["sex"]), with_women("sex", "f")).assert_not_worse)
     assert check["notes"] == ["changed by <lambda>, but not among the features: 'sex'"]
 
 
