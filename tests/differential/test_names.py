@@ -258,6 +258,11 @@ def outcome(script, names):
         return "refused"
     except TeamsError:
         return "raises"
+    except KeyError as error:
+        # A transformer that misses a column which was taken for an id is told how to get it.
+        if "features=" not in "".join(getattr(error, "__notes__", ())):
+            raise
+        return "refused"
     return "passes"
 
 

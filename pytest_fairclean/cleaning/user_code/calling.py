@@ -162,6 +162,8 @@ class FunctionCaller:
     @property
     def _file_name(self) -> str:
         data = self._table.data
+        if data.path and data.path.is_dir():
+            return f"{data.path.stem}.parquet"
         return data.name if data.path or Path(data.name).suffix else "data.csv"
 
     @cached_property

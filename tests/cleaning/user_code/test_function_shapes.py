@@ -27,7 +27,7 @@ from pytest_fairclean.cleaning.table import Table
 from pytest_fairclean.cleaning.user_code.input_files import InputFiles
 from pytest_fairclean.data.dataset import parsed
 
-from ...support import dataset, loans
+from ...support import dataset, loans, quick
 
 ROWS = 240
 NUMBERS = ["income", "debt", "savings", "noise"]
@@ -261,6 +261,22 @@ def test_a_workbook_for_a_probe_keeps_its_sheets_and_titles(tmp_path):
     assert_has(cleaned(load, path, **options), EXPECTED)
     with pytest.raises(CleaningError, match="leaks the label"):
         cleaned(leaky, path, **options)
+
+
+def test_a_folder_of_parquet_files_is_handed_over_as_parquet(tmp_path):
+    people().to_parquet(tmp_path / "part-0.parquet")
+    assert_has(cleaned(lambda path: clean(pd.read_parquet(path)), tmp_path), EXPECTED)
+
+
+def test_a_function_that_saves_its_test_rows_leaves_the_saved_file_alone(tmp_path, monkeypatch):
+    def prepare(train, test):
+        test.to_csv("saved.csv")
+        return train, test
+
+    monkeypatch.chdir(tmp_path)
+    Path("saved.csv").write_text("as it was")
+    quick(people(), prepare, n_jobs=1)
+    assert Path("saved.csv").read_text() == "as it was"
 
 
 def through_text(frame):
