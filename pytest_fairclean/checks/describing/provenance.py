@@ -198,10 +198,7 @@ class _Reader:
         if not isinstance(value, FunctionType | type | ModuleType):
             has_parameters = hasattr(type(value), "get_params") or is_teams(type(value))
             return [type(value), *(_parameters(value).values() if has_parameters else ())]
-        module = value.__name__ if isinstance(value, ModuleType) else value.__module__
-        if commit := getattr(sys.modules.get(module), "__commit__", None):
-            self.commits.add(commit)
-        elif library := library_of(value):
+        if library := library_of(value):
             self._note_library(library)
             return []
         with suppress(OSError, TypeError, SyntaxError):  # a notebook's classes have no source
