@@ -11,8 +11,18 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from pytest_fairclean import CheckFailed, Dataset, SchemaViolations, audit
+from pytest_fairclean import (
+    CheckFailed,
+    Cleaning,
+    Dataset,
+    Impute,
+    MissingValues,
+    SchemaViolations,
+    audit,
+    compare,
+)
 from pytest_fairclean.data.dataset import parsed
+from pytest_fairclean.data.generated import applicants
 from pytest_fairclean.data.sources.handing import in_library
 from pytest_fairclean.data.sources.reading import as_frame
 
@@ -135,3 +145,23 @@ def test_a_polars_schema_judges_the_source_types():
     assert not SchemaViolations(pp.DataFrameSchema(own)).violations(raw)
     other = pp.DataFrameSchema({"whole": pp.Column(pl.Int64, nullable=True)})
     assert SchemaViolations(other).violations(raw)[0].check == "type is Float64, not Int64"
+
+
+def test_types_and_nans_survive_a_second_table_a_repair_and_a_split():
+    source = pl.from_pandas(applicants(400)).with_columns(
+        debt=pl.when(pl.col("noise") > -1).then("debt"),
+        ratio=pl.when(pl.col("noise") > 0).then(NAN),
+        opened=pl.date(2024, 3, 1),
+        fee=pl.col("savings").cast(pl.Decimal(9, 2)),
+    )
+    seen = []
+
+    def look(train, test):
+        seen.append(pl.concat([train, test]).select("ratio", "opened", "fee"))
+        return train, test
+
+    roles = {"label": "repaid", "favorable": "yes", "sensitive": ["sex"]}
+    data = Dataset(source[:300], test=source[300:], features=["income", "debt"], **roles)
+    cleaning = [Cleaning(MissingValues(columns=["debt"]), Impute()), look]
+    compare(data, cleaning, model="log-reg", n_jobs=1, repeats=1).table()
+    assert_frame_equal(seen[0], source.select(seen[0].columns))
