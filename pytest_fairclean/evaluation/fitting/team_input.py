@@ -81,7 +81,7 @@ def _labelled_sample(table: Table) -> Array:
 def weights_of(table: Table, train: Array) -> Array | None:
     """Return the weights in their column's own units. A made-up row gets the mean weight."""
     data = table.data
-    if data.weight is None:
+    if data.weight is None or not len(train):
         return None
     rows = table.rows[train]
     source = data.conventions.tidy(data.raw[data.weight], data.weight).to_numpy()

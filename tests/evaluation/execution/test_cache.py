@@ -30,6 +30,10 @@ def fill(frame):
     return frame.fillna({"income": filler()})
 
 
+def stated(rows=900):
+    return dataset(loans(rows), features=["debt", "income", "noise"])
+
+
 def scores(result):
     return result.predictions["cleaned_score"]
 
@@ -67,9 +71,12 @@ def test_editing_one_cell(fits, tmp_path, column, value):
     assert len(fits) == 12
 
 
-class Scaled(LogisticRegression):
+class Filling(LogisticRegression):
     def fit(self, features, labels):
-        return super().fit(features * filler(), labels)
+        return super().fit(features.fillna(filler()), labels)
+
+    def decision_function(self, features):
+        return super().decision_function(features.fillna(filler()))
 
 
 def numbers(frame):
@@ -78,17 +85,20 @@ def numbers(frame):
 
 @pytest.mark.parametrize(
     "model",
-    [Scaled(solver="liblinear"), make_pipeline(FunctionTransformer(numbers), LogisticRegression())],
+    [
+        Filling(solver="liblinear"),
+        make_pipeline(FunctionTransformer(numbers), LogisticRegression()),
+    ],
 )
 def test_editing_code_that_the_users_estimator_runs(model, tmp_path, monkeypatch):
-    before = quick(loans(), [], model=model, cache_dir=tmp_path)
+    before = quick(stated(), [], model=model, cache_dir=tmp_path)
     monkeypatch.setattr(sys.modules[__name__], "filler", lambda: 0.001)
-    assert not scores(quick(loans(), [], model=model, cache_dir=tmp_path)).equals(scores(before))
+    assert not scores(quick(stated(), [], model=model, cache_dir=tmp_path)).equals(scores(before))
 
 
 def test_a_library_estimator_is_kept_by_its_parameters(tmp_path):
     results = [
-        quick(loans(), model=LogisticRegression(C=c, solver="liblinear"), cache_dir=tmp_path)
+        quick(stated(), model=LogisticRegression(C=c, solver="liblinear"), cache_dir=tmp_path)
         for c in (1, 1e-3, 1)
     ]
     assert len(list(tmp_path.iterdir())) == 12
@@ -148,7 +158,7 @@ def test_a_users_file_with_a_name_like_an_entrys_survives(tmp_path, monkeypatch)
 def test_boosters_are_kept_by_their_parameters(booster, tmp_path):
     counts = []
     for rounds in 2, 2, 3:
-        quick(loans(300), [], model=booster(rounds), cache_dir=tmp_path)
+        quick(stated(300), [], model=booster(rounds), cache_dir=tmp_path)
         counts.append(len(list(tmp_path.iterdir())))
     assert counts == [3, 3, 6]
 
@@ -211,7 +221,7 @@ def test_a_baseline_of_the_teams_own_class_is_shared_until_it_behaves_differentl
 
     def run():
         fitted.clear()
-        return quick(loans(), fill, model=Own(), n_jobs=1), len(fitted)
+        return quick(stated(), fill, model=Own(), n_jobs=1), len(fitted)
 
     (first, all_fits), (second, fewer) = run(), run()
     assert (all_fits, fewer) == (6, 4)
