@@ -46,7 +46,8 @@ def adopt_result(name: str, table: Table, result: pd.DataFrame, probe: ColumnPro
     added = _name_added(result, names)
 
     read = {*table.features.columns, *wanted}
-    left_out, opened = [], []
+    left_out: list[Hashable] = []
+    opened: list[Hashable] = []
     for now, source in added.items():
         if now in settled:
             continue
