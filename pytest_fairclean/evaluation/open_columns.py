@@ -123,14 +123,20 @@ def _runnable(
 ) -> ColumnReading:
     """Leave out the source's columns on which the team's code fails, as a scaler does on text.
 
-    Their script cannot be giving it those. The baseline follows the system that is judged.
+    Their script cannot be giving it those. The baseline follows the system that is judged. A
+    column stays if the baseline can read it and the cleaning rewrites it, as that may be a fault.
     """
     default = trial.data.open_columns
 
     def unreadable(run: Run, names: Names) -> set[Hashable]:
         return {name for name in names if name in default and not can_read(run, name)}
 
-    left_out = unreadable(trial.cleaned, reading.cleaned)
+    written = trial.cleaned.side.plan.start.written
+    left_out = {
+        name
+        for name in unreadable(trial.cleaned, reading.cleaned)
+        if not (name in written and name in reading.baseline and can_read(trial.baseline, name))
+    }
     cleaned = tuple(name for name in reading.cleaned if name not in left_out)
     baseline = tuple(name for name in reading.baseline if name not in left_out)
     left_out = unreadable(trial.baseline, baseline)

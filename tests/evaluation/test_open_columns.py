@@ -119,6 +119,26 @@ def test_a_column_that_the_teams_code_cannot_take_does_not_excuse_the_others():
     compare(data, [SimpleImputer(), StandardScaler()], **settings).assert_not_worse(RECALL)
 
 
+def test_a_cleaning_that_makes_an_open_column_unreadable_asks():
+    def refuse_blanks(rows):
+        if rows.isna().any(axis=None):
+            raise RuntimeError("blank")
+        return rows
+
+    class Strict(LogisticRegression):
+        def fit(self, X, y):
+            return super().fit(refuse_blanks(X), y)
+
+    def gate(**roles):
+        data = described(aged(0, 600), **BY_AGE, **roles)
+        blanking = lambda f: f.assign(age=f["age"].mask(f["age"] > 55))  # noqa: E731
+        compare(data, blanking, model=Strict(), **QUICK).assert_not_worse(RECALL)
+
+    with pytest.raises(CheckFailed, match="may read age, and trying that failed"):
+        gate()
+    gate(ignore=["age"])
+
+
 @pytest.mark.parametrize(
     ("cleaning", "features", "fitted"),
     [

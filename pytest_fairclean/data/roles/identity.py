@@ -86,7 +86,9 @@ def match_ids(known: pd.Series, wanted: pd.Series) -> Array:
 
 def is_saved_index(name: Hashable, column: pd.Series) -> bool:
     """Tell whether this is the row number that pandas and R write into files."""
-    return bool(re.fullmatch(r"Unnamed: 0(\.\d)?|", str(name))) and column.dtype.kind in "iuf"
+    if not re.fullmatch(r"Unnamed: 0(\.\d)?|", str(name)) or column.dtype.kind not in "iuf":
+        return False
+    return not (column.dropna() % 1).any()
 
 
 def is_filler(name: Hashable, column: pd.Series) -> bool:

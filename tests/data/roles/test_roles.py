@@ -191,6 +191,10 @@ def test_numbers_that_repeat_are_a_feature_under_any_name(name):
     assert name in read(loans().assign(**{name: balance}), entity=False).features
 
 
+def test_fractions_are_no_saved_index():
+    assert "Unnamed: 0" in read(loans().rename(columns={"debt": "Unnamed: 0"})).features
+
+
 def test_a_stated_role_leaves_no_column_open():
     frame = loans().assign(key=range(900))
     assert read(frame).open_columns == ("sex", "key")
