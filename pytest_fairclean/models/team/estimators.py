@@ -201,7 +201,8 @@ def members_of(estimator: Any) -> list[Any]:
 def pipeline_steps(code: Any) -> list[Any]:
     """List the steps of a Pipeline that do something, and none for any other object."""
     steps = code.steps if isinstance(getattr(code, "steps", None), list) else []
-    return [step[-1] for step in steps if isinstance(step, tuple) and hasattr(step[-1], "fit")]
+    parts = [step[-1] for step in steps if isinstance(step, tuple)]
+    return [part for part in parts if hasattr(part, "fit") or hasattr(part, "fit_transform")]
 
 
 def only_features(name: str, columns: Iterable[object]) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import catboost
+import catboost  # type: ignore[import-untyped]
 from sklearn.utils.metadata_routing import MetadataRequest
 
 

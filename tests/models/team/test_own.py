@@ -114,6 +114,21 @@ def test_one_that_holds_a_fitted_model_is_not_trained_again_unasked():
     assert Holdout(frame, model=Plain()).scored().decisions.any()
 
 
+class Negated:
+    def fit_transform(self, features, labels):
+        return self.transform(features)
+
+    def transform(self, features):
+        return -features[["debt"]]
+
+
+def test_a_step_that_has_only_fit_transform_is_run_for_scoring_too():
+    model = make_pipeline(Negated(), log_reg())
+    split = Holdout(loans(300), model=model)
+    model.fit(split.train, split.train["repaid"])
+    np.testing.assert_allclose(split.scored().scores, model.predict_proba(split.test)[:, 1])
+
+
 def in_polars(rows):
     return rows.select(pl.col("debt") ** 2, pl.col("job").is_null())
 

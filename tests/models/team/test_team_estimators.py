@@ -30,6 +30,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import get_tags
 from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
@@ -231,8 +232,8 @@ def test_lightgbm_gets_arrows_numbers():
     np.testing.assert_allclose(*(Holdout(each, model=model).scored().scores for each in frames))
 
 
-@pytest.mark.parametrize(("model", "is_sparse"), [(log_reg(), True), (scaled(), False)])
-def test_many_indicators_are_sparse_where_that_is_accepted(model, is_sparse, monkeypatch):
+@pytest.mark.parametrize("model", [log_reg(), scaled()])
+def test_many_indicators_are_sparse_where_that_is_accepted(model, monkeypatch):
     given = []
     fit = LogisticRegression.fit
     monkeypatch.setattr(LogisticRegression, "fit", lambda *a: given.append(a[1]) or fit(*a))
@@ -240,7 +241,7 @@ def test_many_indicators_are_sparse_where_that_is_accepted(model, is_sparse, mon
     split = Holdout(dataset(frame, features=["shop", *NUMBERS]), model=model)
     indicators = pd.get_dummies(frame[["shop", *NUMBERS]])
     assert_as_in_a_script(split, model, lambda rows: indicators.loc[rows.index])
-    assert sparse.issparse(given[-1]) == is_sparse
+    assert sparse.issparse(given[-1]) == get_tags(model).input_tags.sparse
 
 
 def test_a_booster_behind_the_teams_own_encoder_is_left_alone():
