@@ -250,7 +250,7 @@ class Audit(Result):
             for name, flags in flagged.columns.items()
             if flags.any()
         ]
-        notes = [*flagged.notes, *data.remarks(flagged.among)]
+        notes = [*flagged.notes, *data.remarks(flagged.among, flagged.looked_at)]
         notes += set_aside_notes(data, flagged.among, self._settings)
         empty = flagged.empty_columns
         rows = flagged.rows(without=empty) if findings else self._rows

@@ -180,7 +180,7 @@ def test_a_function_that_relabels_is_audited_too():
 def test_changes_hidden_by_an_encoding_do_not_pass():
     result = audit(dataset(loans(9000)), lambda f: pd.get_dummies(f.fillna({"job": "chef"})))
     for assertion in result.assert_no_disparity, result.assert_clean:
-        with pytest.raises(AssertionError, match="adds or wholly rewrites 'job_chef'"):
+        with pytest.raises(AssertionError, match="adds or wholly rewrites '4 columns from job"):
             assertion()
 
 
