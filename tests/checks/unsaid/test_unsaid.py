@@ -170,7 +170,7 @@ def test_a_hidden_column_that_the_cleaning_changes_is_tried_both_ways(fill, pass
     )
     check = last_check(result.assert_not_worse)
     assert check["passed"] == passes
-    assert passes or "if the model reads age" in check["headline"]
+    assert passes or "if the model reads sex, age" in check["headline"]
 
 
 def test_features_that_no_side_has_are_refused_before_any_fit(fits):
