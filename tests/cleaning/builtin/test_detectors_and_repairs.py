@@ -11,10 +11,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from pytest_fairclean import (
+    BrokenDependencies,
     Cleaning,
     Clip,
     Dataset,
     DropRows,
+    Duplicates,
     FaircleanError,
     FlipLabels,
     Impute,
@@ -23,6 +25,8 @@ from pytest_fairclean import (
     LabelErrors,
     MissingValues,
     SDOutliers,
+    Unreadable,
+    Vote,
     audit,
 )
 from pytest_fairclean.cleaning.table import Table
@@ -32,6 +36,7 @@ from pytest_fairclean.evaluation.splitting.splits import make_splits
 from pytest_fairclean.settings import Settings
 
 from ...support import assert_same, dataset, loans, quick
+from .test_dependencies import addresses, misplaced
 
 NUMBERS = ["income", "debt", "savings", "noise"]
 CLEANINGS = [
@@ -47,29 +52,51 @@ CLEANINGS = [
     Cleaning(LabelErrors(), FlipLabels()),
     Cleaning(LabelErrors(), DropRows()),
 ]
+BY_RULES = [
+    Cleaning(BrokenDependencies({"zip": "city"}), Vote()),
+    Cleaning(BrokenDependencies(), Vote()),
+    Cleaning(BrokenDependencies(), Impute()),
+    Cleaning(BrokenDependencies(), DropRows()),
+    Cleaning(Duplicates(), DropRows()),
+    Cleaning(Unreadable(), Impute()),
+    Cleaning(Unreadable(), DropRows()),
+]
 SPLIT = make_splits(parsed(dataset()), np.arange(900), Settings())[0]
 
 
+def messy():
+    """Applicants with a wrong city, a typo or a second record here and there."""
+    frame = misplaced(addresses())
+    frame.iloc[1::30] = frame.iloc[2::30].to_numpy()
+    return frame.assign(noise=frame["noise"].astype(object).mask(frame.index % 40 == 5, "1.2o5"))
+
+
+def split_table(frame=None):
+    return on_split(Table.of(parsed(dataset(frame), unreadable_ok=True), 0), SPLIT)
+
+
 def applied(cleaning, frame=None):
-    return cleaning.apply(on_split(Table.of(parsed(dataset(frame)), 0), SPLIT))
+    return cleaning.apply(split_table(frame))
 
 
 def training_part(table):
     return table.features[table.training].assign(label=table.labels[table.training]).astype(object)
 
 
-@pytest.mark.parametrize("cleaning", CLEANINGS, ids=str)
+@pytest.mark.parametrize("cleaning", [*CLEANINGS, *BY_RULES], ids=str)
 def test_contract(cleaning):
+    make = messy if cleaning in BY_RULES else loans
     before = pickle.dumps(cleaning)
-    table = on_split(Table.of(parsed(dataset()), 0), SPLIT)
+    table = split_table(make())
     cleaned = training_part(cleaning.apply(table)).reset_index(drop=True)
     assert not cleaned.equals(training_part(table).reset_index(drop=True))
-    pd.testing.assert_frame_equal(table.features, parsed(dataset()).features)
+    pd.testing.assert_frame_equal(table.features, split_table(make()).features)
     assert pickle.dumps(cleaning) == before
 
     # Rule 1: whatever the test rows hold, the training rows come out the same.
-    other = loans()
+    other = make()
     other.loc[SPLIT.test, [*NUMBERS, "job", "repaid"]] = 1e6, -1e6, 0, np.nan, "chef", "no"
+    other.loc[SPLIT.test, other.columns.intersection(["city"])] = "Ely"
     again = training_part(applied(pickle.loads(before), other)).reset_index(drop=True)
     pd.testing.assert_frame_equal(again, cleaned)
 

@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from pytest_fairclean import (
+    BrokenDependencies,
+    Cleaning,
+    DataError,
+    Duplicates,
+    FairCleaningSearch,
+    Impute,
+    IQROutliers,
+    MissingValues,
+    System,
+    Unreadable,
+    Vote,
+    audit,
+    sweep,
+)
+from pytest_fairclean.cleaning.table import Table
+from pytest_fairclean.data.dataset import parsed
+
+from ...support import FILL, QUICK, dataset, loans, quick
+
+MEND = Cleaning(Unreadable(), Impute())
+TYPOS = [3, 50, 700]
+
+
+def mistyped(column="debt", frame=None, rows=TYPOS):
+    frame = loans() if frame is None else frame
+    cells = frame[column].astype(object).map(str, na_action="ignore")
+    cells[rows] = [f"1.{row}o5" for row in rows]
+    return frame.assign(**{column: cells})
+
+
+@pytest.mark.parametrize("rows", [TYPOS, list(range(0, 900, 9))], ids=["few", "many"])
+@pytest.mark.parametrize("column", ["income", "joined"])
+def test_words_among_numbers_and_dates_are_flagged_and_gaps_are_not(column, rows):
+    frame = loans().assign(joined=pd.date_range("2020", periods=900).astype(str))
+    frame = mistyped(column, frame, rows)
+    frame.loc[[1, 2], column] = "n/a", "unknown"
+    assert audit(dataset(frame), Unreadable()).flags.index.tolist() == rows
+
+
+def test_categories_with_a_few_numbers_are_readable():
+    frame = loans().assign(children=np.resize(["0", "1", "2", "3+"], 900))
+    audit(dataset(frame), Unreadable()).assert_clean()
+
+
+def test_a_typo_in_a_sensitive_number_does_not_stop_the_audit():
+    frame = mistyped("age", loans().assign(age=np.arange(900) % 60 + 18))
+    data = dataset(frame, sensitive={"age": lambda age: age > 40})
+    assert audit(data, Unreadable()).flags.index.tolist() == TYPOS
+
+
+def test_only_calls_that_need_the_numbers_and_do_not_look_for_typos_are_refused():
+    data = dataset(mistyped())
+    audit(data, Duplicates()).assert_clean()
+    elsewhere = Cleaning(Unreadable(["savings"]), Impute())
+    for call, subject in (audit, IQROutliers()), (quick, FILL), (quick, elsewhere):
+        with pytest.raises(DataError, match=r"1\.3o5.*Unreadable\(\)"):
+            call(data, subject)
+
+
+def test_a_typo_is_repaired_as_a_missing_cell_would_be():
+    blank = loans()
+    blank.loc[TYPOS, "debt"] = np.nan
+    expected = quick(blank, Cleaning(MissingValues(["debt"]), Impute())).predictions["cleaned"]
+    for cleaning in MEND, System([MEND]):
+        assert quick(mistyped(), cleaning).predictions["cleaned"].equals(expected)
+    assert len(sweep(dataset(mistyped()), [MEND, FILL], model="log-reg", **QUICK).table())
+
+
+def test_words_that_a_function_writes_are_not_taken_for_typos():
+    def banded(frame):
+        return frame.assign(debt=np.where(frame["debt"].astype(float) > 0, "some", "little"))
+
+    scores = quick(mistyped(), [MEND, banded]).predictions["cleaned"]
+    without = quick(loans().drop(columns="debt"), []).predictions["cleaned"]
+    assert not scores.equals(without)
+
+
+def test_a_vote_mends_a_typo_among_numbers():
+    frame = loans().assign(town=[f"town {n % 30}" for n in range(900)], code=np.arange(900) % 30)
+    data = parsed(dataset(mistyped("code", frame)), unreadable_ok=True)
+    mended = Cleaning(BrokenDependencies({"town": "code"}), Vote()).apply(Table.of(data, 0))
+    assert mended.features["code"].tolist() == frame["code"].tolist()
+    assert mended.raw["code"].tolist() == frame["code"].astype(str).tolist()
+
+
+def test_a_deployed_cleaning_mends_typos_that_training_never_saw():
+    search = FairCleaningSearch([MEND], baseline=MEND, models=["log-reg"], fallback=True, **QUICK)
+    row = loans().drop(columns="repaid").head(1)
+    expected = search.fit(dataset(mistyped())).predict_proba(
+        row.assign(savings=loans()["savings"].mean())
+    )
+    np.testing.assert_allclose(search.predict_proba(row.assign(savings="l2")), expected, rtol=1e-6)
