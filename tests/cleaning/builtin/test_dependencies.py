@@ -144,7 +144,7 @@ def test_a_found_rule_does_not_erase_a_minority_that_it_does_not_fit():
     frame = addresses(3_000).assign(home=np.where(np.arange(3_000) < 40, "boat", "house"))
     frame.loc[frame["home"] == "boat", "city"] = "Afloat"
     assert found_in(frame).rows.sum() == 40
-    assert repairs.repaired(dataset(frame)).raw["city"].equals(frame["city"])
+    assert repairs.repaired(dataset(frame)).raw.equals(frame)
 
 
 def test_on_the_hospital_benchmark(paper_folder):

@@ -125,7 +125,7 @@ class _Learnt:
         for name, after in election.codes.items():
             changed = after != codes[name][election.rows]
             for kind in (each for each in self._spared if each.right == name):
-                changed &= ~np.isin(election.codes[kind.column], kind.values)
+                changed &= ~np.isin(codes[kind.column][election.rows], kind.values)
             if changed.any():
                 elected[name] = pd.Series(
                     self._values[name][after[changed]], election.rows[changed]
