@@ -23,7 +23,7 @@ LEAST_PEOPLE = 10
 """The outcomes of a smaller group say too much about its members."""
 _LEAST_SHARE = 0.005
 """A rarer value may be one person's, even if it has many rows."""
-_QUANTILES = np.linspace(0, 1, 21)
+_QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99, 1]
 _MOST_CODES = 20
 
 
@@ -123,7 +123,7 @@ def _of_numbers(
 
 
 def _round_cuts(numbers: Array) -> Array:
-    """Cut at every twentieth of the rows, as roundly as the distance between the cuts allows."""
+    """Cut at quantiles, as roundly as the distance between them allows."""
     marks = np.unique(np.quantile(numbers, _QUANTILES, method="lower"))
     gaps = np.diff(marks)
     room = np.minimum(gaps, np.append(np.inf, gaps[:-1]))
