@@ -48,7 +48,7 @@ class Sample:
         room = (mean - limit) * self.weights.max()
         if not room:
             return np.inf
-        gains = (self.totals - mean * self.weights) / room
+        gains = ((self.totals - mean * self.weights) / room).clip(min=-1)  # but for rounding
 
         def slope(stake: float) -> float:
             return self.counts @ (gains / (1 + stake * gains))
