@@ -73,7 +73,9 @@ def test_a_typo_is_repaired_as_a_missing_cell_would_be():
 
 def test_words_that_a_function_writes_are_not_taken_for_typos():
     def banded(frame):
-        return frame.assign(debt=np.where(frame["debt"].astype(float) > loans()["debt"].median(), "some", "little"))
+        return frame.assign(
+            debt=np.where(frame["debt"].astype(float) > loans()["debt"].median(), "some", "little")
+        )
 
     scores = quick(mistyped(), [MEND, banded]).predictions["cleaned"]
     without = quick(loans().drop(columns="debt"), []).predictions["cleaned"]
