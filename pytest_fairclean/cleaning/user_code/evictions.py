@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...arrays import Array
 from ..table import Table
-from .tracing import Function, Tracer, attempt
+from .tracing import Function, Tracer, attempt, unmarked
 
 
 def held_out(table: Table) -> Array:
@@ -18,12 +18,19 @@ def held_out(table: Table) -> Array:
 
 
 def evicted_rows(function: Function, tracer: Tracer, frame: pd.DataFrame, kept: Array) -> Array:
-    """Find rows that were dropped for the sake of another, by giving the rows backwards."""
+    """Find rows that were dropped for the sake of a like one, by giving the rows backwards."""
     backwards = np.arange(len(frame))[::-1]
     again = _kept(function, tracer, frame, backwards)
     if again is None or not len(np.setxor1d(kept, backwards[again])):  # it keeps certain places
         return kept[:0]
-    return np.setdiff1d(again, kept)
+    evicted = np.setdiff1d(again, kept)
+    return evicted if len(evicted) and _drops_copies(function, frame.iloc[kept[::2]]) else kept[:0]
+
+
+def _drops_copies(function: Function, rows: pd.DataFrame) -> bool:
+    """Tell a choice among like rows from a quota, which training rows would fill by themselves."""
+    once = attempt(unmarked, function, pd.concat([rows, rows], ignore_index=True))
+    return once is not None and len(once[0]) <= len(rows)
 
 
 def can_stay_unsplit(table: Table, kept: Array, evicted: Array) -> bool:

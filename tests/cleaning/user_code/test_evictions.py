@@ -74,6 +74,7 @@ def test_training_keeps_what_it_would_keep_by_itself(dedupe, split_by):
         lambda frame: frame[frame["a"] > 0],
         lambda frame: frame.drop_duplicates("person", keep="last"),
         lambda frame: frame.head(900),
+        lambda frame: frame.groupby("sex").head(300),
     ],
 )
 def test_other_ways_to_drop_rows_run_once_and_in_the_files_order(function):
