@@ -110,7 +110,12 @@ class Trial:
 
     @property
     def has_equal_inputs(self) -> bool:
-        """Whether both sides have the same model and cut-off, and got the same data."""
+        """Whether both sides have the same model and cut-off, and got the same data.
+
+        That is not known while a reading with open columns has failed.
+        """
+        if any(isinstance(each, Exception) for each in self.with_columns.values()):
+            return False
         before = self.baseline.side
         after = self.cleaned.side
         same_rule = self.has_one_model and before.cut_off == after.cut_off
