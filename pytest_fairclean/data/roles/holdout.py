@@ -11,6 +11,7 @@ from ...arrays import Array
 from ...errors import DataError, UsageError, listing
 from ..columns.cells import factorize
 from ..groups.values import fold
+from ..sources.nans import true_nans, with_true_nans
 from .stated import Roles
 
 
@@ -75,6 +76,11 @@ def _appended(raw: pd.DataFrame, test: pd.DataFrame, roles: Roles) -> pd.DataFra
     renumber = raw.index.name is None and raw.index.isin(test.index).any()
     both = pd.concat([raw, test.drop(columns=empty)], ignore_index=renumber)
     both.attrs = raw.attrs
+    # A part with no number in a column has been written anew, with nulls for its NaNs.
+    for name in raw.columns.intersection(test.columns):
+        is_nan = np.append(true_nans(raw[name]), true_nans(test[name]))
+        if is_nan.any() and both[name].dtype == raw[name].dtype:
+            both[name] = with_true_nans(both[name], is_nan)
     return both
 
 
