@@ -14,9 +14,10 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import TargetEncoder
 
-from pytest_fairclean import Cleaned, Dataset, FaircleanError, TrainingOnly, audit
+from pytest_fairclean import Cleaned, Dataset, FaircleanError, Project, TrainingOnly, audit, compare
 from pytest_fairclean.cleaning.plan import plan_of
 
+from ...git_support import commit, write
 from ...support import dataset, quick
 from .test_function_shapes import (
     EXPECTED,
@@ -201,6 +202,30 @@ def stage_of_a_config(config_path):
 def test_scripts_and_stages_are_pointed_to_project(script):
     with pytest.raises(Exception, match=r"use Project\("):
         cleaned(script)
+
+
+STAGE = """
+import pandas as pd
+source, target = open("stage.cfg").read().split()
+frame = pd.read_csv(source)
+frame["debt"].groupby(frame["repaid"]).{average}().to_csv(target)
+"""
+
+
+def test_a_stage_of_a_config_runs_as_a_project(tmp_path):
+    def predict(rows):
+        usual = pd.read_csv("usual.csv", index_col=0)["debt"]
+        return (rows["debt"] - usual["yes"]).abs() < (rows["debt"] - usual["no"]).abs()
+
+    commit(tmp_path, {"stage.py": STAGE.format(average="mean"), "stage.cfg": "in.csv usual.csv"})
+    write(tmp_path, {"stage.py": STAGE.format(average="median")})
+    frame = people()
+    project = Project(train="python stage.py", data="in.csv", predict=predict, repo=tmp_path)
+    data = dataset(frame, test=frame.index >= 160)
+    result = compare(data, project, baseline=project.at("main"), repeats=1)
+    usual = frame[:160].groupby("repaid")["debt"].median()
+    expected = frame["debt"][160:] < usual.mean()
+    assert result.predictions.sort_values("row")["cleaned"].tolist() == expected.tolist()
 
 
 def test_a_path_that_is_tried_last_hides_no_error():
