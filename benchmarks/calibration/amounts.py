@@ -77,6 +77,7 @@ class Observed:
 def checks(name: str, samples: int) -> pd.DataFrame:
     everyone = population(name)
     roles = {"label": "label", "task": "regression", "favorable": "higher", "entity": False}
+    roles["limits_in"] = "sd"
     rows = []
     for number in range(FIRST_SAMPLE, FIRST_SAMPLE + samples):
         # Drawn with replacement, so that the whole population is the exact truth.
