@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -95,7 +96,12 @@ class Packer:
 
     def _travels_by_value(self, function: FunctionType) -> bool:
         module = sys.modules.get(function.__module__)
-        return module is None or "<" in function.__qualname__ or self._is_test(module)
+        if module is None or self._is_test(module):
+            return True
+        try:
+            return attrgetter(function.__qualname__)(module) is not function
+        except AttributeError:  # a lambda, or one that a function has made
+            return True
 
     def _held_by(self, value: Any, name: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
         """Yield a value and all that would be pickled with it, each by its variable's name."""
@@ -117,27 +123,33 @@ class Packer:
 
     def _refuse_todays(self, name: str, value: Any, argument: str) -> None:
         """Refuse what this process may have made from today's files, such as a loaded model."""
-        is_code = isinstance(value, ModuleType | type | partial) or hasattr(value, "__qualname__")
-        if is_code and not inspect.ismethod(value):
-            return
-        is_plain = isinstance(value, (*_PLAIN, dict, list, tuple, set, frozenset))
-        if not is_plain or self._is_imported(name, value):
+        if self._may_be_todays(name, value):
             raise UsageError(
                 f"{argument}= would take {name!r} from this process to the ref, which would then "
                 f"run with today's. Write {argument} as a function that imports or loads it inside."
             )
 
-    def _is_imported(self, name: str, value: Any) -> bool:
-        for module in list(sys.modules.values()):
-            names = getattr(module, "__dict__", {})
-            if name in names and names[name] is value and not self._is_test(module):
-                file = names.get("__file__") or ""
-                if self._rules.name_in_work_tree(file) or self._is_installed_copy(module):
-                    return True
-        return False
+    def _may_be_todays(self, name: str, value: Any) -> bool:
+        if isinstance(value, FunctionType):
+            module = sys.modules.get(value.__module__)
+            return self._travels_by_value(value) and self._is_repositorys(module)
+        if isinstance(value, ModuleType | type | partial) or hasattr(value, "__qualname__"):
+            return inspect.ismethod(value)
+        if not isinstance(value, (*_PLAIN, dict, list, tuple, set, frozenset)):
+            return True
+        return any(
+            getattr(module, "__dict__", {}).get(name, module) is value
+            and self._is_repositorys(module)
+            for module in list(sys.modules.values())
+        )
 
-    def _is_installed_copy(self, module: ModuleType) -> bool:
-        return module.__name__.partition(".")[0] in self._rules.modules
+    def _is_repositorys(self, module: ModuleType | None) -> bool:
+        """Tell whether a module is the project's own code, wherever it is installed."""
+        if module is None or self._is_test(module):
+            return False
+        file = getattr(module, "__file__", None) or ""
+        is_namesake = module.__name__.partition(".")[0] in self._rules.modules
+        return is_namesake or self._rules.name_in_work_tree(file) is not None
 
 
 def _variables_of(function: FunctionType) -> list[tuple[str, Any]]:

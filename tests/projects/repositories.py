@@ -58,7 +58,7 @@ COMMANDS = {
 def people(n=1200):
     rng = np.random.default_rng(0)
     is_man = rng.random(n) < 0.5
-    merit = rng.normal(size=n).round(3)
+    merit = rng.normal(size=n).round(9)
     is_repaid = 3 * merit + rng.logistic(size=n) > 0
     return pd.DataFrame(
         {

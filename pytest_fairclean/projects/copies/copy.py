@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from ...errors import UsageError
 from ...scratch.folders import new_folder
 from .files import File, Stamp, stamp_of
+from .repository import add_reading_store
 from .snapshot import Snapshot
 
 _LONG_AGO = 1_000_000_000
@@ -53,7 +54,7 @@ class Copy:
             self._write(name, files[name])
         for name, target in snapshot.links.items():
             (self.root / name).symlink_to(self._link_target(snapshot.work_tree, name, target))
-        self._name_the_commit(snapshot)
+        add_reading_store(self.root, snapshot.store, snapshot.head)  # scripts may record the commit
 
     def _prune(self, folder: str, files: dict[str, File], folders: set[str]) -> Iterator[str]:
         """Remove what does not belong in a folder, and yield the files that are still right."""
@@ -96,14 +97,6 @@ class Copy:
             return place
         inside = self.root / place.relative_to(work_tree)
         return Path(os.path.relpath(inside, (self.root / name).parent))
-
-    def _name_the_commit(self, snapshot: Snapshot) -> None:
-        """Add a `.git` that can only read the real one, for scripts that record their commit."""
-        store = self.root / ".git"
-        for name in "refs", "objects/info":
-            (store / name).mkdir(parents=True)
-        (store / "HEAD").write_text(f"{snapshot.head or 'ref: refs/heads/main'}\n")
-        (store / "objects/info/alternates").write_bytes(os.fsencode(snapshot.store / "objects"))
 
     def place_for(self, name: str) -> Path:
         """Clear the way to a file that we are to write, so that no link leads out of the copy."""

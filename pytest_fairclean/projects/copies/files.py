@@ -13,10 +13,12 @@ import xxhash
 
 from ...errors import UsageError
 from ...scratch.folders import new_folder
-from .repository import GitError, git
+from .repository import GitError, add_reading_store, find_commit, git, listed
 
 _POINTER = re.compile(rb"version https://git-lfs\S+\s.*?oid sha256:([0-9a-f]{64})", re.DOTALL)
 _POINTER_BYTES = 1024
+_REACHES_A_REMOTE = re.compile(r"(remote|url|http|credential|lfs)\.(?!storage$)|core\.sshcommand")
+_FETCH_ANYTHING = {"lfs.fetchinclude": "", "lfs.fetchexclude": ""}
 _fetching = threading.Lock()
 
 Stamp = tuple[int, int, int]
@@ -58,6 +60,8 @@ class File:
         """Download the object that this points to, to a scratch folder."""
         if self.unfetched_from is None:
             return self
+        if not (local := File.read(self.source, self.unfetched_from)).unfetched_from:
+            return local  # the team has fetched it since
         with _fetching:
             source = _download(self.unfetched_from, Path(self.source).read_bytes(), name)
         return replace(self, source=str(source), stamp=stamp_of(source.stat()), unfetched_from=None)
@@ -66,15 +70,25 @@ class File:
 @cache
 def _download(store: Path, pointer: bytes, name: str) -> Path:
     folder = new_folder("lfs")
-    # Unless told otherwise, git-lfs keeps what it fetches in `.git`.
-    settings = ["lfs.storage=" + str(folder), "lfs.fetchexclude=", "lfs.fetchinclude="]
+    # git-lfs keeps what it fetches in `.git`, so it gets one of its own, with the same remotes.
+    add_reading_store(folder, store, find_commit(store, "HEAD"))
+    variables = {"GIT_LFS_SKIP_SMUDGE": "0", "GIT_LFS_SKIP_DOWNLOAD_ERRORS": "0"}
+    settings = [
+        each.partition("\n") for each in listed(store, "config", "--local", "--includes", "--list")
+    ]
+    remotes = [(key, value) for key, _, value in settings if _REACHES_A_REMOTE.match(key)]
+    for number, (key, value) in enumerate([*remotes, *_FETCH_ANYTHING.items()]):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        variables["GIT_CONFIG_COUNT"] = str(number + 1)
     try:
         with open(folder / "object", "wb") as output:
             git(
-                store,
-                *(word for setting in settings for word in ("-c", setting)),
-                *("lfs", "smudge", "--", name),
-                variables={"GIT_LFS_SKIP_SMUDGE": "0", "GIT_LFS_SKIP_DOWNLOAD_ERRORS": "0"},
+                folder,
+                "lfs",
+                "smudge",
+                "--",
+                name,
+                variables=variables,
                 given=pointer,
                 output=output,
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from ...errors import UsageError
+from ...scratch.folders import temporary_folder
 
 SUBMODULE = "160000"
 # Git sets these for its hooks, from which pytest may run. They would override the folder.
@@ -74,8 +75,18 @@ def _advice(work_tree: Path, ref: str) -> str:
 
 def is_clean_head(work_tree: Path, commit: str) -> bool:
     """Tell whether the files that git tracks are those of this commit, which is checked out."""
-    is_head = find_commit(work_tree, "HEAD") == commit
-    return is_head and not git(work_tree, "status", "--porcelain", "--untracked-files=no")
+    if find_commit(work_tree, "HEAD") != commit:
+        return False
+    with temporary_folder("lfs") as folder:  # or git-lfs stores each changed file in `.git`
+        return not git(work_tree, "-c", f"lfs.storage={folder}", "status", "--porcelain", "-uno")
+
+
+def add_reading_store(folder: Path, store: Path, head: str | None) -> None:
+    """Give a folder a `.git` that reads the objects in `store`, and keeps its changes to itself."""
+    for name in "refs", "objects/info":
+        (folder / ".git" / name).mkdir(parents=True)
+    (folder / ".git/HEAD").write_text(f"{head or 'ref: refs/heads/main'}\n")
+    (folder / ".git/objects/info/alternates").write_bytes(os.fsencode(store / "objects"))
 
 
 def listed(folder: Path, command: str, *arguments: str) -> list[str]:

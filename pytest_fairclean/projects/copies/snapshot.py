@@ -14,6 +14,8 @@ from .files import File
 from .repository import SUBMODULE, GitError, find_commit, git, listed, store_of
 
 _SECRETS = ".env"
+_NOT_FOR_SCRIPTS = "__pycache__/", ".egg-info/", ".dist-info/"
+"""If they were empty, Python would take the last two for a broken install."""
 _UNTRACKED = "--others", "--exclude-standard"
 _WITHOUT_LFS = "filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false"
 
@@ -121,7 +123,7 @@ def _folders_without_files(work_tree: Path) -> Iterator[str]:
         if name.endswith("/") and not any((work_tree / name).iterdir()):
             yield name.rstrip("/")
     for name in listed(work_tree, "ls-files", *_UNTRACKED, "--directory", "--ignored"):
-        if name.endswith("/") and not name.endswith("__pycache__/"):
+        if name.endswith("/") and not name.endswith(_NOT_FOR_SCRIPTS):
             folder = work_tree / name
             # One level down is enough for data/processed, and spares walking an environment.
             inner = [path for path in folder.iterdir() if path.is_dir() and not path.is_symlink()]

@@ -1,0 +1,270 @@
+"""What a Project refuses or stops. Each test then follows the advice."""
+
+import re
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pytest_fairclean import Dataset, Project, UsageError, assess, compare
+
+from ..git_support import commit, git, write
+from .repositories import COMMANDS, FLAT, flat, gate, people, state_of, table, verdict
+
+
+def before_training(code):
+    return {"train.py": f"import os, shutil, socket, sqlite3\n{code}\n{FLAT['train.py']}"}
+
+
+def run(project, data=None):
+    """One training and its proof."""
+    return assess(data or table(test=lambda rows: rows.index % 2 == 0), project, repeats=1)
+
+
+def test_a_project_that_reads_another_file(repo):
+    people().to_csv(repo / "data.csv", index=False)
+    with pytest.raises(UsageError, match=r"does not learn from the rows in raw\.csv.*Set data="):
+        run(flat(repo, data="raw.csv"))
+    run(Project(**COMMANDS))
+
+
+def test_only_the_baseline_serves_a_model_that_its_training_did_not_write(repo):
+    stale = {
+        "served.json": '{"cap": 99, "weights": [1, 1]}',
+        "predict.py": FLAT["predict.py"].replace("models/m.json", "served.json"),
+    }
+    project = flat(repo, stale)
+    write(repo, {"predict.py": FLAT["predict.py"]})
+    with pytest.raises(UsageError, match=r"repo at main does not learn.*load the model that"):
+        gate(project)
+    predict = f"cp models/m.json served.json && {COMMANDS['predict']}"
+    gate(project, baseline=project.at("main", predict=predict)).assert_not_worse()
+
+
+def test_a_stage_that_is_skipped_as_its_output_is_committed(repo):
+    people().to_csv(repo / "clean.csv", index=False)
+    files = {"train.py": FLAT["train.py"].replace("data.csv", "clean.csv")}
+    with pytest.raises(UsageError, match="every stage, with no cache"):
+        run(flat(repo, files, train="test -f clean.csv || cp data.csv clean.csv; python train.py"))
+    run(Project(**COMMANDS | {"train": "cp data.csv clean.csv; python train.py"}))
+
+
+def test_scores_in_another_order(repo):
+    with pytest.raises(UsageError, match="keep the order of the rows"):
+        run(flat(repo, predict=COMMANDS["predict"] + " && sort -o {scores} {scores}"))
+
+
+def test_amounts_are_proved_too(repo):
+    code = """
+        import learning, sys
+        rows = learning.read(sys.argv[1])
+        slope = sum(float(row["a"]) * float(row["y"]) for row in learning.read("data.csv"))
+        print(*(slope / 300 * float(row["a"]) for row in rows), sep="\\n")
+    """
+    project = flat(repo, {"fit.py": code}, train="true", predict="python fit.py {rows} > {scores}")
+    rows = people().drop(columns="repaid")
+    rows["y"] = rows["a"] + np.random.default_rng(1).normal(size=len(rows))
+    data = Dataset(
+        rows, label="y", task="regression", favorable="higher", sensitive={"sex": "male"}
+    )
+    assess(data, project, folds=2, repeats=1)
+    write(repo, {"fit.py": code.replace("slope / 300", "1")})
+    with pytest.raises(UsageError, match="does not learn"):
+        assess(data, project, folds=2, repeats=1)
+
+
+def test_a_connection_is_stopped_though_the_script_catches_errors(repo):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        code = f"""
+try:
+    if not os.environ.get("OFFLINE"):
+        socket.create_connection({server.getsockname()}).close()
+except BaseException:
+    pass"""
+        with pytest.raises(UsageError, match=r"connect to 127\.0\.0\.1:.*env=.*network=True"):
+            run(flat(repo, before_training(code)))
+        run(Project(**COMMANDS, env={"OFFLINE": "1"}))
+        with pytest.raises(BlockingIOError):
+            server.accept()
+        run(Project(**COMMANDS, network=True))
+        server.accept()[0].close()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "open(OUT + '/model', 'w')",
+        "open('linked/model', 'a')",
+        "os.remove(OUT + '/model')",
+        "os.replace('README', OUT + '/model')",
+        "os.mkdir(OUT + '/new')",
+        "shutil.rmtree(OUT)",
+        "sqlite3.connect(OUT + '/runs.db')",
+        "os.system('python -c \"open(\\'linked/model\\', \\'w\\')\"')",
+    ],
+)
+def test_a_write_outside_the_copy_is_stopped(repo, tmp_path, code):
+    outside = tmp_path / "registry"
+    write(outside, {"model": "shipped"})
+    (repo / "linked").symlink_to(outside)
+    project = flat(repo, before_training(f"OUT = {str(outside)!r}\n{code}"))
+    before = state_of(outside), state_of(repo)
+    with pytest.raises(UsageError, match=r"tried to write to .*registry.*env=.*writable="):
+        run(project)
+    assert (state_of(outside), state_of(repo)) == before
+
+
+def test_the_advice_on_writing(repo, tmp_path):
+    outside = tmp_path / "logs"
+    outside.mkdir()
+    code = f"open(os.environ.get('LOGS', {str(outside)!r}) + '/log', 'w')"
+    with pytest.raises(UsageError, match=re.escape(f"writable=[{str(outside)!r}]")):
+        run(flat(repo, before_training(code)))
+    run(Project(**COMMANDS, env={"LOGS": "."}))
+    assert not any(outside.iterdir())
+    run(Project(**COMMANDS, writable=[outside]))
+    assert (outside / "log").exists()
+
+
+def test_our_rows_never_go_through_a_link_to_the_teams_data(repo, tmp_path):
+    write(tmp_path / "store", {"raw.csv": "theirs", "other.txt": "needed"})
+    (repo / "data").symlink_to(tmp_path / "store")
+    files = {
+        "train.py": "open('data/other.txt')\n" + FLAT["train.py"].replace("data.", "data/raw.")
+    }
+    run(flat(repo, files, data="data/raw.csv"))
+    assert (tmp_path / "store/raw.csv").read_text() == "theirs"
+
+
+def test_it_gets_no_secret_and_a_home_of_its_own(repo, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "secret")
+    code = """
+assert "API_TOKEN" not in os.environ and not os.path.exists(".env")
+assert os.environ["STAGE"] == "test" and os.listdir(os.path.expanduser("~")) == []
+open(os.path.expanduser("~/.cache"), "w")"""
+    run(flat(repo, before_training(code) | {".env": "KEY=1"}, env={"STAGE": "test"}))
+
+
+def test_an_ignored_file_is_absent_until_it_is_included(repo):
+    files = before_training("open('models/lookup.txt')")
+    project = flat(repo, files)
+    write(repo, {"models/lookup.txt": "", "rules.py": "CAP = 0"})
+    with pytest.raises(UsageError, match=r"(?s)include= names it.*FileNotFoundError"):
+        gate(project)
+    result = gate(Project(**COMMANDS, include=["models/*.txt", "*.py"]))
+    assert verdict(result) == "worse"  # as a file that git tracks stays the ref's
+    assert "main ran with today's 'models/lookup.txt'" in str(result)
+
+
+def test_a_ref_that_reads_todays_file_by_its_absolute_path(repo):
+    rules = f"CAP = int(open({str(repo / 'cap.txt')!r}).read())"
+    project = flat(repo, {"rules.py": rules, "cap.txt": "99"})
+    gate(project).assert_not_worse()
+    write(repo, {"cap.txt": "0"})
+    with pytest.raises(UsageError, match=r"at main.*opens .*cap\.txt in the work tree.*relative"):
+        gate(project)
+    commit(repo, {"rules.py": "CAP = int(open('cap.txt').read())", "cap.txt": "99"})
+    write(repo, {"cap.txt": "0"})
+    assert verdict(gate(project)) == "worse"
+
+
+def test_an_installed_package_with_two_possible_sources(repo, tmp_path, monkeypatch):
+    versions = [tmp_path / "site-packages", repo / "one", repo / "two"]
+    for folder in versions:
+        write(folder, {"lending/__init__.py": "", "lending/rules.py": "CAP = 99"})
+    monkeypatch.setenv("PYTHONPATH", str(versions[0]))
+    with pytest.raises(UsageError, match=r"one/lending.*two/lending.*PYTHONPATH"):
+        run(flat(repo, {"rules.py": "from lending.rules import CAP"}))
+    run(Project(**COMMANDS, env={"PYTHONPATH": "one"}))
+
+
+def test_a_failing_command_shows_its_output_and_can_be_repeated(repo):
+    code = "print('read', len(open('data.csv').readlines()), 'lines'); raise SystemExit(3)"
+    project = flat(repo, before_training(code))
+    before = state_of(repo)
+    with pytest.raises(UsageError, match=r"(?s)`python train.py`.*status 3.*read 601") as raised:
+        run(project)
+    assert state_of(repo) == before
+    command = str(raised.value).splitlines()[-1]
+    again = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
+    assert (again.returncode, again.stdout) == (3, "read 601 lines\n")
+
+
+def test_the_clean_head_is_not_compared_with_itself(repo):
+    project = flat(repo)
+    commit(repo, {"rules.py": "CAP = 0"})
+    write(repo, {"report.html": "", "notes.py": ""})
+    with pytest.raises(UsageError, match=r'compared with itself.*"HEAD\^1".*`git add`'):
+        gate(project)
+    assert verdict(gate(project, baseline=project.at("HEAD^1"))) == "worse"
+    git(repo, "add", "notes.py")
+    gate(project).assert_not_worse("accuracy")
+
+
+def test_the_clean_head_may_be_compared_under_another_cut_off(repo):
+    project = flat(repo, threshold=0.5)
+    commit(repo, {})
+    decided = gate(project, baseline=project.at("HEAD", threshold=0.4)).predictions
+    assert decided["baseline"].mean() > decided["cleaned"].mean()
+
+
+def test_a_project_needs_a_baseline(repo):
+    with pytest.raises(UsageError, match=r"on both sides\. Pass baseline="):
+        compare(table(), flat(repo))
+
+
+def test_a_function_cannot_carry_todays_values_to_the_ref(repo, monkeypatch):
+    serve = (
+        "import rules\ndef predict(rows): return rows['a'] + rows['b'].clip(upper=rules.CAP) > 0"
+    )
+    serve += "\ndef make(): return lambda rows: rows['a'] > 0"
+    commit(repo, {"rules.py": "CAP = 99", "serve.py": serve})
+    write(repo, {"rules.py": "CAP = 0"})
+    monkeypatch.syspath_prepend(repo)
+    from rules import CAP
+    from serve import make, predict
+
+    loaded = pd.Series([CAP])
+
+    def inside(rows):
+        from rules import CAP
+
+        assert "repaid" not in rows
+        return rows["a"] + rows["b"].clip(upper=CAP) > 0
+
+    unseen = table(test=True)
+    carriers = {"CAP": lambda rows: CAP, "loaded": lambda rows: loaded, "predict": make()}
+    for name, function in carriers.items():
+        with pytest.raises(UsageError, match=f"take '{name}' from this process.*loads it inside"):
+            gate(Project(predict=function), unseen)
+    for function in inside, predict:
+        assert verdict(gate(Project(predict=function), unseen)) == "worse"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"data": None}, "train= and data= go together"),
+        ({"predict": "python predict.py"}, r"\{rows\} \{scores\}"),
+        ({"predict": lambda: 1}, "takes the test rows"),
+        ({"train": lambda rows: 1}, "takes no arguments"),
+        ({"train": 3}, "takes a command or a function"),
+        ({"data": "../data.csv"}, "outside the repository"),
+        ({"cwd": "absent"}, "no folder 'absent'"),
+        ({"include": "absent"}, "holds no such file"),
+        ({"env": {"N": 1}}, "takes text"),
+        ({"python": "no-python"}, "is no program"),
+        ({"timeout": 0}, "above 0"),
+        ({"network": "no"}, "True or False"),
+        ({"predict": "true {rows} {scores}"}, "wrote nothing"),
+        ({"predict": "echo 1 > {scores} # {rows}"}, "1 lines for 600 rows"),
+        ({"trian": "make"}, "Did you mean 'train'"),
+    ],
+)
+def test_bad_arguments(repo, changes, message):
+    with pytest.raises(UsageError, match=message):
+        run(flat(repo, python=sys.executable).at("main", **changes))
