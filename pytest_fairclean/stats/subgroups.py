@@ -203,7 +203,7 @@ class _Scan:
         ranked: list[tuple[float, _Candidate]] = [
             (scores[each], ((place, each),))
             for place, scores in enumerate(singles)
-            for each in np.flatnonzero(scores > least_score)
+            for each in np.flatnonzero(scores > least_score).tolist()
         ]
         for first, second in _pairs(np.array([each.max() for each in singles])):
             scores = self._scores(first, second)

@@ -31,7 +31,7 @@ def clean():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_errors_are_seeded_and_remembered_and_leave_the_source_alone(clean, kind):
+def test_errors_are_seeded_and_leave_the_source_alone(clean, kind):
     data, again, other = (inject_errors(clean, kind, rate=0.1, seed=seed) for seed in (1, 1, 2))
     assert parsed(data).raw.equals(parsed(again).raw)
     assert not parsed(data).raw.equals(parsed(other).raw)
@@ -39,6 +39,12 @@ def test_errors_are_seeded_and_remembered_and_leave_the_source_alone(clean, kind
     assert (
         len({parsed(data).fingerprint, parsed(other).fingerprint, parsed(clean).fingerprint}) == 3
     )
+
+
+# Those two change a column's type or the number of rows, and have tests of their own.
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("typos", "duplicates")])
+def test_errors_are_remembered(clean, kind):
+    data = inject_errors(clean, kind, rate=0.1, seed=1)
     for name, wrong in parsed(data).truth.wrong.items():
         np.testing.assert_array_equal(wrong, parsed(data).raw[name] != FRAME[name])
     read_afresh = dataset(parsed(data).raw)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from examples.paper.repair_by_rules import case
 from pytest_fairclean import Duplicates, FaircleanError, Unreadable, audit, inject_errors
 from pytest_fairclean.data.dataset import parsed
 
@@ -65,3 +68,11 @@ def test_a_function_that_reads_the_file_gets_the_injected_errors(tmp_path):
 
     quick(inject_errors(dataset(tmp_path / "loans.csv"), "missing", rate=0.1), load)
     assert set(missing) == {90}
+
+
+def test_the_study_of_repair_by_rules_gets_the_clean_gap_back(paper_source):
+    adult = paper_source("adult")
+    row = case(replace(adult, frame=adult.frame.head(3_000)), "exact", "women", "vote", folds=3)
+    clean, dirty, repaired = row["Gap: clean, dirty, repaired"].split(", ")
+    assert (row["Typos mended"], row["Sound cells changed"]) == ("100%", "0")
+    assert clean == repaired != dirty

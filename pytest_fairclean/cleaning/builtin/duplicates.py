@@ -38,8 +38,9 @@ class Duplicates(TableDetector):
         data = table.data
         names = chosen or [name for name in table.raw_names if name not in data.ignored]
         tidy = {name: _cells(table, name).take(rows).reset_index(drop=True) for name in names}
+        notes: list[str] = []
         if chosen:
-            is_copy, notes = _is_later(first_equal_rows(map(_folded, tidy.values()), len(rows))), []
+            is_copy = _is_later(first_equal_rows(map(_folded, tidy.values()), len(rows)))
         else:
             is_copy, notes = _copies_whatever_their_ids(tidy, table, len(rows))
         cells = frame_of({COPIES: mask_of(rows[is_copy], len(table))}, len(table))

@@ -100,7 +100,7 @@ def _rows_that_share_a_key(keys: Array) -> Array:
 def _mostly_equal(first: Array, second: Array) -> bool:
     """Rule out most pairs of columns cheaply, by pairs of rows with the same key."""
     known = (first != MISSING) & (second != MISSING)
-    return 2 * np.count_nonzero(known & (first == second)) > np.count_nonzero(known)
+    return bool(2 * np.count_nonzero(known & (first == second)) > np.count_nonzero(known))
 
 
 def _holds(keys: Array, cells: Array, values: pd.Index) -> bool:

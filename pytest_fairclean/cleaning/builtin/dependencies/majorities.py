@@ -5,7 +5,6 @@ Cells are codes here: a position among a column's values, `MISSING` or `STRANGE`
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
@@ -120,7 +119,7 @@ class Election:
 
 def elect(majorities: Sequence[Majority], codes: Codes) -> Election:
     """Vote on each cell that breaks a rule. A mended cell may be a key in the next round."""
-    rows = np.flatnonzero(reduce(np.logical_or, (each.broken(codes) for each in majorities), False))
+    rows = np.flatnonzero(np.any([each.broken(codes) for each in majorities], axis=0))
     cells = {name: column[rows] for name, column in codes.items()}
     blamed = {each.rule: np.zeros(len(rows), dtype=bool) for each in majorities}
     ballots = _ballots(majorities, cells)
