@@ -181,7 +181,7 @@ def test_typos_are_injected_repaired_explained_and_swept():
     result = quick(data, VOTE)
     errors = result.repair_errors().set_index("group")
     assert errors.loc["female", "errors"] > 20
-    assert errors[["unrepaired", "spoiled"]].sum(axis=None) == 0
+    assert errors[["unrepaired", "spoiled"]].to_numpy().sum() == 0
     assert set(result.against_truth().table()["verdict"]) == {"unchanged"}
     assert "city" in str(result.explain("equal_opportunity"))
     others = [VOTE, Cleaning(BrokenDependencies(ZIP), Impute())]
