@@ -1,31 +1,15 @@
 """Refusing to compare a commit with itself, which always passes."""
 
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..checks.describing.description import describe_systems
 from ..errors import UsageError
 from ..evaluation.systems.specs import SystemSpec
-from ..evaluation.trial import Run, Trial
-from ..models.team.estimators import parts_of
+from ..evaluation.trial import Trial
 from .copies.repository import is_clean_head
 from .model import Recipe
-
-_work_trees: dict[str, Path] = {}
-"""For each commit that `from_git` has loaded, the latest repository that it came from."""
-_commits: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
-"""For what it gave. A library's estimator does not show where it came from."""
-
-
-def remember(loaded: Any, work_tree: Path, commit: str) -> None:
-    _work_trees[commit] = work_tree
-    if hasattr(loaded, "fit"):
-        with suppress(TypeError):  # it has no hash
-            _commits[loaded] = commit
+from .origins import commits_in
 
 
 def refuse_one_project_twice(baseline: SystemSpec, system: SystemSpec) -> None:
@@ -50,23 +34,19 @@ def refuse_one_project_twice(baseline: SystemSpec, system: SystemSpec) -> None:
 
 def refuse_todays_code_twice(trial: Trial) -> None:
     """Refuse a baseline from the clean HEAD, unless the other side turns out to do otherwise."""
-    before, after = (run.output for run in trial.runs)
-    has_one_rule = trial.baseline.side.cut_off == trial.cleaned.side.cut_off
-    if not (_work_trees and has_one_rule and np.array_equal(before.decisions, after.decisions)):
+    baseline, cleaned = trial.runs
+    if not (old := commits_in(baseline.side.spec)):
         return
-    if not np.array_equal(before.scores, after.scores, equal_nan=True):
+    if (
+        len(old | commits_in(cleaned.side.spec)) > 1
+        or baseline.side.cut_off != cleaned.side.cut_off
+    ):
         return
-    records = describe_systems(trial)
-    old = {*records[0].commits, *_commits_in(trial.baseline)}
-    new = {*records[-1].commits, *_commits_in(trial.cleaned)}
-    if len(old | new) == 1:
-        for commit in old & _work_trees.keys():
-            _refuse_clean_head(_work_trees[commit], commit)
-
-
-def _commits_in(run: Run) -> list[str]:
-    parts = set(map(id, parts_of([run.side.spec.cleaning, run.side.settings.model])))
-    return [commit for loaded, commit in _commits.items() if id(loaded) in parts]
+    before, after = baseline.output, cleaned.output
+    has_same_scores = np.array_equal(before.scores, after.scores, equal_nan=True)
+    if has_same_scores and np.array_equal(before.decisions, after.decisions):
+        ((commit, work_tree),) = old.items()
+        _refuse_clean_head(work_tree, commit)
 
 
 def _refuse_clean_head(work_tree: Path, commit: str) -> None:

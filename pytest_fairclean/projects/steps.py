@@ -58,6 +58,11 @@ def calling_modules() -> frozenset[str]:
     return frozenset(names)
 
 
+def is_test_module(module: ModuleType) -> bool:
+    """Tell whether pytest has rewritten its assertions, as it does in tests and conftest.py."""
+    return "@pytest_ar" in vars(module)
+
+
 class Packer:
     """Pickles a function: the tests' code by value, and the repository's by name, for the copy."""
 
@@ -91,8 +96,7 @@ class Packer:
                 yield sys.modules[value.__module__]
 
     def _is_test(self, module: ModuleType) -> bool:
-        is_rewritten_by_pytest = "@pytest_ar" in vars(module)
-        return module.__name__ in self._test_modules or is_rewritten_by_pytest
+        return module.__name__ in self._test_modules or is_test_module(module)
 
     def _travels_by_value(self, function: FunctionType) -> bool:
         module = sys.modules.get(function.__module__)

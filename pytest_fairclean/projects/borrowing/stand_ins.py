@@ -9,6 +9,7 @@ import io
 import pickle
 import random
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from types import MethodType, new_class
@@ -19,6 +20,7 @@ import pandas as pd
 
 from ...errors import UsageError
 from ..inside.tables import TablePickler
+from ..origins import remember
 from .interpreter import Revision
 
 FIND = object()
@@ -53,6 +55,7 @@ def call(revision: Revision, function: Any, arguments: tuple[Any, ...], keywords
                 "from_git(include=...) names it. The ref then gets today's."
             )
         raise result from _InTheRef(f"at {revision.ref}\n{reply['traceback']}")
+    remember(result, revision.surroundings.snapshot.work_tree, revision.commit)
     given = [*arguments, *keywords.values()]
     originals = {id(returned): given[place] for place, returned in edited.items()}
     for place, returned in edited.items():
@@ -140,7 +143,7 @@ def _marks(revision: Revision, handle: bytes, name: str) -> dict[str, Any]:
 def _stand_in_class(
     revision: Revision, handle: bytes, name: str, bases: tuple[type, ...], members: Any
 ) -> type:
-    ways = {
+    ways: dict[str, Callable[[Any], Any]] = {
         "value": lambda value: value,
         "method": lambda parts: Function(revision, *parts),
         "static": lambda parts: staticmethod(Function(revision, *parts)),

@@ -45,7 +45,7 @@ class File:
         is_program = bool(status.st_mode & stat.S_IXUSR)
         with open(source, "rb") as file:
             if status.st_size > _POINTER_BYTES:
-                digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+                digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
                 return cls(source, stamp_of(status), f"{digest} {is_program}")
             contents = file.read()
         pointer = _POINTER.match(contents)

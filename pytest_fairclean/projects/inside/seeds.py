@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from typing import Any
 
@@ -16,7 +17,7 @@ def _seed_numpy(module: Any, seed: int) -> None:
     vars(sys.modules["numpy.random.bit_generator"])["randbits"] = random.Random(seed).getrandbits
 
 
-_SEEDERS = {
+_SEEDERS: dict[str, Callable[[Any, int], object]] = {
     "numpy.random": _seed_numpy,
     "torch": lambda module, seed: module.manual_seed(seed),
     "tensorflow": lambda module, seed: module.random.set_seed(seed),

@@ -50,7 +50,7 @@ class Surroundings:
             work_tree=str(self.snapshot.work_tree),
             root=str(copy.root),
             is_ref=self.snapshot.commit is not None,
-            foreign=[os.path.realpath(folder) for folder in foreign],
+            foreign=[os.path.realpath(str(folder)) for folder in foreign],
             seed=seed,
             network=self.network,
             writable=None if self.writable is None else [str(copy.folder), *self.writable],
