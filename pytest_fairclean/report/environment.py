@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 
+from ..scratch.folders import temporary_folder
 from .records.run import Commit, Run
 
 _LIBRARIES = [
@@ -31,7 +32,9 @@ def commit_at(folder: Path, reports: Iterable[Path] = ()) -> Commit | None:
     """Find the commit of a folder's repository, if any. Changes to `reports` do not count."""
     try:
         top, commit = _git(folder, "rev-parse", "--show-toplevel", "HEAD").splitlines()
-        status = _git(folder, "status", "--porcelain", "-z", "--no-renames", "-uall")
+        with temporary_folder("lfs") as store:  # or git-lfs puts each changed file into `.git`
+            options = "--porcelain", "-z", "--no-renames", "-uall"
+            status = _git(folder, "-c", f"lfs.storage={store}", "status", *options)
     except (OSError, subprocess.SubprocessError, ValueError):
         return None
     changed = {Path(top).resolve() / line[3:] for line in status.split("\0") if line}
