@@ -51,6 +51,12 @@ class Judged(Result):
     def __init__(self, trial: Trial, readings: Readings) -> None:
         self._trial = trial
         self._readings = readings
+        self._know(trial, readings)
+
+    def _know(self, trial: Trial, readings: Readings) -> None:
+        """Keep what is the same however many splits are run."""
+        self._data = trial.data
+        self._sides = [run.side for run in trial.runs]
         self._scale = readings.evidence.outcomes.scale
         self._units = Units(self._scale, trial.data.limits_in)
 
@@ -99,6 +105,9 @@ class Judged(Result):
     @cached_property
     def _impact_table(self) -> ImpactTable:
         return impact_table(self._trial, self._readings.evidence)
+
+    def _findings(self, gate: Gate) -> list[Finding]:
+        return self._readings.findings(gate)
 
     def _check(self, gate: Gate) -> AssessmentCheck:
         findings = gravest_first(self._readings.findings(gate), _harm)
