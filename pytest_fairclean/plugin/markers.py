@@ -124,7 +124,7 @@ def validate(item: pytest.Item) -> None:
             from ..stats.verdicts import Limits
 
             metrics = metrics_named(marker.args)
-            _require_keywords(marker, ["tolerance", "rule_out"])
+            _require_keywords(marker, ["tolerance", "rule_out", "rule_out_people"])
             if marker.args and any(metric.task.has_outcomes for metric in metrics):
                 Limits.of(marker.kwargs.get("tolerance", 0), marker.kwargs.get("rule_out"))
             else:  # they may be of amounts, and then above 1

@@ -5,88 +5,12 @@ gaps and limits are shares. A figure that is undefined may be given as NaN, and 
 renderers as None.
 """
 
-import math
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from .reasons import Figure, Reason
-
-
-@dataclass(frozen=True, kw_only=True)
-class Finding:
-    """The verdict on one metric, for one pair of groups, one group, or everyone.
-
-    In an audit the metric is the disparity, the baseline is the earlier batch, and a gap is the
-    group's share of flagged rows less the reference's.
-    """
-
-    metric: str
-    rate: str
-    attribute: str | None = None
-    group: str | None = None
-    reference: str | None = None
-    of_many: bool = False
-    """Whether the attribute has more than two groups, so that a message must name the pair."""
-    column: str | None = None
-    """In an audit, the column that is judged. None for whole rows."""
-    opinion: str | None = None
-    """For a second opinion, where it looked, as in "with boosted trees"."""
-    group_rate: Figure = None
-    reference_rate: Figure = None
-    """In an audit, the two groups' shares."""
-    baseline: Figure = None
-    cleaned: Figure = None
-    gap: Figure = None
-    """The size of the gap on the side under test: the greatest under any reading."""
-    worsening: Figure = None
-    low: Figure = None
-    high: Figure = None
-    size_high: Figure = None
-    """The high end of the harm, where `low` and `high` bound a ratio or a signed difference."""
-    high_otherwise: Figure = None
-    """The same under the other readings of what was left unsaid. Infinite if one has none."""
-    p_value: Figure = None
-    verdict: str = "inconclusive"
-    reasons: tuple[Reason, ...] = ()
-    """Why the figures cannot settle the verdict."""
-    opinion_advice: str | None = None
-    """What a second opinion says about itself, as a sentence."""
-    rows_needed: int | None = None
-    people_needed: int | None = None
-    """If a group is too small for any change to pass, about how many people it needs."""
-    supported_limit: Figure = None
-    """The tightest `rule_out` that data of this size can support, whatever the result."""
-    accepted: bool = False
-    """Whether an `accepted_risk` marker lets it pass despite its verdict."""
-
-    @property
-    def pair(self) -> tuple[str | None, ...]:
-        """The metric and the groups that the finding is about."""
-        return self.metric, self.attribute, self.group, self.reference
-
-    @property
-    def subject(self) -> tuple[str | None, ...]:
-        """What the finding is about, which is the same under every reading."""
-        return *self.pair, self.opinion
-
-    @property
-    def worst_case(self) -> float | None:
-        """The most that the harm may be under any reading. None if one has no interval."""
-        own = self.high if self.size_high is None else self.size_high
-        if own is None:
-            return None
-        worst = own if self.high_otherwise is None else max(own, self.high_otherwise)
-        return worst if math.isfinite(worst) else None
-
-    def covering(self, other: "Finding") -> Self:
-        """Make any acceptance of this finding cover its counterpart under another reading too."""
-        high = other.worst_case
-        if high is None or other.reasons:
-            high = math.inf
-        if self.high_otherwise is not None:
-            high = max(high, self.high_otherwise)
-        gaps = [gap for gap in (self.gap, other.gap) if gap is not None]
-        return replace(self, high_otherwise=high, gap=max(gaps, default=None))
+from .findings import Finding as Finding
+from .findings import LooserBound
+from .reasons import Figure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -334,6 +258,7 @@ class Check:
     data: DataSummary
     settings: dict[str, Any]
     limits: dict[str, float] = field(default_factory=dict)
+    looser_bounds: list[LooserBound] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     """Notes that matter even when the check passes."""
