@@ -24,6 +24,7 @@ from ..explain.explanation import Explanation
 from ..explain.variants import Variants
 from ..paper.evidence import NoAssertions
 from ..projects.same_commit import refuse_one_project_twice, refuse_todays_code_twice
+from ..projects.todays_settings import refuse_todays_settings
 from ..report.records.checks import ComparisonCheck
 from ..stats.metrics import Rate
 from ..stats.verdicts import Limits
@@ -66,6 +67,7 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
     pair = specify_pair(cleaning, baseline, chosen)
     refuse_unused(settings, table, pair)
     refuse_one_project_twice(*pair)
+    refuse_todays_settings(table, pair[0])
     ((trial, readings),) = judged_trials(table, [pair])
     refuse_todays_code_twice(trial)
     kind = PaperComparison if chosen.protocol == "paper" else Comparison
