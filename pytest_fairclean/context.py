@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .report.records.checks import AcceptedRisk, Check
 
 
-def _ignore(_: Any) -> None:
+def _ignore(*_: Any) -> None:
     pass
 
 
@@ -30,6 +30,8 @@ class Context:
     explain: bool = False
     """Whether a failing assertion makes the extra fits that explain it."""
     accepted_risks: Sequence[AcceptedRisk] = ()
+    before_comparing: Callable[[Any, Any], None] = _ignore
+    """Gets the parsed data and the two systems' specs before any fit, and may refuse them."""
 
 
 _stack = [Context()]

@@ -10,6 +10,7 @@ from ..checks.call import announced, call_settings, refuse_unused
 from ..checks.judging.defaults import metrics_for
 from ..checks.judging.gates import Gate
 from ..checks.judging.ranking import gravest_first
+from ..checks.judging.scoped import ScopedEvidence
 from ..checks.result import uses
 from ..checks.systems.comparison import BaseComparison
 from ..checks.unsaid.trials import readings_of
@@ -68,6 +69,7 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
     refuse_unused(settings, table, pair)
     refuse_one_project_twice(*pair)
     refuse_todays_settings(table, pair[0])
+    current().before_comparing(table, pair)
     ((trial, readings),) = judged_trials(table, [pair])
     refuse_todays_code_twice(trial)
     kind = PaperComparison if chosen.protocol == "paper" else Comparison
@@ -141,6 +143,8 @@ class Comparison(BaseComparison):
         finding = check.findings[0]
         evidence = self._readings.evidence
         if check.passed or not current().explain or evidence.is_unchanged or finding.opinion:
+            return check
+        if isinstance(evidence, ScopedEvidence):  # refits explain only the system's own cut-off
             return check
         if not gate.of_change:
             gate = Gate(gate.metrics, Limits.of(0, None))

@@ -11,7 +11,8 @@ from ..checks.judging.defaults import metrics_for
 from ..checks.judging.gates import Gate, limits_of
 from ..checks.result import Result, uses
 from ..checks.systems.comparison import TABLE_COLUMNS
-from ..checks.systems.judged import in_label_units
+from ..checks.systems.judged import as_table
+from ..checks.systems.scope import Scope
 from ..cleaning.stray_words import parsed_for
 from ..data.dataset import Dataset
 from ..errors import UsageError
@@ -20,12 +21,13 @@ from ..report.records.checks import Check
 from ..report.wording import text
 from ..report.wording.units import Units
 from ..search.candidates import Candidate, Grid, findings_of
-from ..search.choice import Ranking, rank_candidates
+from ..search.choice import Ranking
 from ..search.impact import impact_of
 from ..search.standard import classify
 from ..stats.metrics import Rate, metrics_named
 from .comparison import Comparison
 from .protocols import judged_trials
+from .scoped_sweep import each_scoped, rank_in_scope
 
 
 def sweep(
@@ -107,7 +109,7 @@ class Choice:
 class Sweep(Result):
     """Every candidate's decisions, as `sweep` returns them. Nothing here refits.
 
-    `metrics`, `tolerance` and `rule_out` are those of `Comparison.assert_not_worse` throughout.
+    The arguments that `Comparison.assert_not_worse` has too mean the same here.
     """
 
     def __init__(self, candidates: Sequence[Candidate]) -> None:
@@ -119,18 +121,28 @@ class Sweep(Result):
 
     @uses
     def table(
-        self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
+        self,
+        *metrics: str | Rate,
+        tolerance: float = 0,
+        rule_out: float | None = None,
+        thresholds: Iterable[float] | None = None,
+        adjusted: bool = False,
     ) -> pd.DataFrame:
         """Join each candidate's `Comparison.table`. Unlike `best`, this judges each on its own."""
-        gate = self._gate(metrics, tolerance, rule_out)
-        judged = findings_of([each.against_own_model[1] for each in self._candidates], gate)
-        rows = [
-            candidate.names | vars(finding)
-            for candidate, findings in zip(self._candidates, judged, strict=True)
-            for finding in findings
+        scope = Scope.of(thresholds, adjusted)
+        gate = self._gate(metrics, tolerance, rule_out, scope)
+        scoped = each_scoped([each.against_own_model for each in self._candidates], gate, scope)
+        judged = findings_of([each.readings for each in scoped], gate)
+        tables = [
+            own.table(findings, as_table(findings, TABLE_COLUMNS, self._scale))
+            for own, findings in zip(scoped, judged, strict=True)
         ]
-        table = pd.DataFrame(rows, columns=["cleaning", "model", *TABLE_COLUMNS])
-        return in_label_units(table, self._scale)
+        rows = [
+            candidate.names | row
+            for candidate, table in zip(self._candidates, tables, strict=True)
+            for row in table.to_dict("records")
+        ]
+        return pd.DataFrame(rows)
 
     @uses
     def cases(self, *metrics: str | Rate) -> pd.DataFrame:
@@ -163,6 +175,8 @@ class Sweep(Result):
         tolerance: float = 0,
         rule_out: float | None = None,
         prefer: str = "accuracy",
+        thresholds: Iterable[float] | None = None,
+        adjusted: bool = False,
     ) -> Choice:
         """Choose among the candidates that are shown not to worsen the metrics.
 
@@ -170,10 +184,12 @@ class Sweep(Result):
 
         Args:
             metrics, tolerance, rule_out: As for `Comparison.assert_not_worse`.
+            thresholds, adjusted: Likewise.
             prefer: "accuracy" takes the most accurate. "fairness" takes the one whose largest gap
                 is smallest, and gives a bound on that gap which allows for the choice.
         """
-        return Choice(self._rank(metrics, tolerance, rule_out, prefer))
+        scope = Scope.of(thresholds, adjusted)
+        return Choice(self._rank(self._gate(metrics, tolerance, rule_out, scope), prefer, scope))
 
     def _default_check(self) -> Check:
         return self._check_of(self.assert_any_safe)
@@ -185,23 +201,24 @@ class Sweep(Result):
         tolerance: float = 0,
         rule_out: float | None = None,
         prefer: str = "accuracy",
+        thresholds: Iterable[float] | None = None,
+        adjusted: bool = False,
     ) -> None:
         """Fail unless `best`, given the same arguments, finds a candidate."""
         __tracebackhide__ = True
-        self._conclude(self._rank(metrics, tolerance, rule_out, prefer).check)
+        scope = Scope.of(thresholds, adjusted)
+        gate = self._gate(metrics, tolerance, rule_out, scope)
+        self._conclude(self._rank(gate, prefer, scope).check)
 
     def _gate(
-        self, metrics: Sequence[str | Rate], tolerance: float, rule_out: float | None
+        self, metrics: Sequence[str | Rate], tolerance: float, rule_out: float | None, scope: Scope
     ) -> Gate:
         data = self._candidates[0].against_own_model[0].data
         limits = limits_of(tolerance, rule_out, Units(self._scale, data.limits_in))
-        return Gate(metrics_for(data, metrics), limits)
+        return Gate(metrics_for(data, scope.named(metrics, data)), limits)
 
-    def _rank(
-        self, metrics: Sequence[str | Rate], tolerance: float, rule_out: float | None, prefer: str
-    ) -> Ranking:
-        gate = self._gate(metrics, tolerance, rule_out)
-        return rank_candidates(self._candidates, gate, prefer)
+    def _rank(self, gate: Gate, prefer: str, scope: Scope) -> Ranking:
+        return rank_in_scope(self._candidates, gate, prefer, scope)
 
 
 class PaperSweep(NoAssertions, Sweep):

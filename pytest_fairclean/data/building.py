@@ -21,6 +21,7 @@ from .groups.attributes import attribute_of, crossed
 from .groups.rules import takes_numbers
 from .groups.values import fold
 from .parsed import ParsedData
+from .roles.controls import require_comparable
 from .roles.features import candidates, hide_by_default
 from .roles.holdout import holdout_column, require_apart, require_both_parts, with_holdout
 from .roles.identity import is_named_like_an_id, require_exact, require_unique
@@ -45,6 +46,7 @@ def parse(
     sensitive: Mapping[Any, Any] | Iterable[Hashable],
     features: Iterable[Hashable] | None = None,
     ignore: Iterable[Hashable] | None = None,
+    controls: Iterable[Hashable] | None = None,
     categorical: Iterable[Hashable] | None = None,
     na_values: Any = None,
     id: Hashable | None = None,
@@ -78,6 +80,7 @@ def parse(
         sensitive=_by_column(raw, sensitive),
         features=None if features is None else tuple(dict.fromkeys(map(named, as_list(features)))),
         ignored=frozenset(map(named, as_list(ignore))),
+        controls=tuple(dict.fromkeys(map(named, as_list(controls)))),
         id=named(id),
         entity=None if entity is False else named(entity),
         time=named(time),
@@ -99,6 +102,9 @@ def parse(
     refuse_repeated_header(raw)
     refuse_totals(raw, raw[next(iter(roles.sensitive))])
     conventions, tidy = _read_columns(raw, roles, conventions)
+
+    for name in roles.controls:
+        require_comparable(tidy[name], name)
 
     label_values, is_favorable, labels = read_label(
         raw, roles.label, favorable, task, conventions, tidy
@@ -142,6 +148,7 @@ def parse(
         counted_rows=np.flatnonzero(is_counted),
         sensitive=list(roles.sensitive),
         attributes=attributes,
+        controls=roles.controls,
         min_group_size=min_group_size,
         id=roles.id,
         entity=roles.entity,
@@ -199,6 +206,7 @@ def _read_columns(
         for name in candidates(raw, roles)
         if specs[name].doubt and (roles.features is not None or not is_named_like_an_id(name))
     ]
+    used += [name for name in roles.controls if specs[name].doubt and name not in used]
     if not all(specs[name].without_words for name in used):
         refuse_doubts(specs[name] for name in used)
     cut = [name for name, rule in roles.sensitive.items() if takes_numbers(rule)]

@@ -29,6 +29,8 @@ class Dataset:
         features: What the model sees, in this order. It may name columns that a cleaning adds. By
             default, every column that has no other role and is neither an identifier nor free text.
         ignore: Columns that the model does not see, be they raw or added by a cleaning.
+        controls: Columns that may rightly explain a gap, such as a bureau score. Gaps in selection
+            rates and mean amounts are then also given among people who are alike in them.
         categorical: Columns of number codes to treat as categories.
         na_values: Further values that mean "missing": a list, or column -> list. The reader of a
             CSV or Excel file gets them too.
@@ -56,6 +58,7 @@ class Dataset:
         sensitive: Mapping[Any, Any] | Iterable[Hashable],
         features: Iterable[Hashable] | None = None,
         ignore: Iterable[Hashable] | None = None,
+        controls: Iterable[Hashable] | None = None,
         categorical: Iterable[Hashable] | None = None,
         na_values: Any = None,
         id: Hashable | None = None,
@@ -76,6 +79,7 @@ class Dataset:
             sensitive=sensitive,
             features=features,
             ignore=ignore,
+            controls=controls,
             categorical=categorical,
             na_values=na_values,
             id=id,

@@ -31,6 +31,7 @@ def _role(data: ParsedData, name: Hashable) -> tuple[str, str]:
         "time": [data.time],
         "weight": [data.weight],
         "test": [data.test],
+        "control": data.controls,
         "feature": data.features.columns,
     }
     if roles := [role for role, names in arguments.items() if name in names]:

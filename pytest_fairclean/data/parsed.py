@@ -70,6 +70,8 @@ class ParsedData:
     sensitive: list[Hashable]
     attributes: list[Attribute]
     """The groups of each sensitive column, then those of their crossing."""
+    controls: tuple[Hashable, ...] = ()
+    """The raw columns in which people are alike for an adjusted gap."""
     min_group_size: int
 
     id: Hashable | None
@@ -206,7 +208,7 @@ class ParsedData:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash that changes with any feature, label, group, weight, time, holdout or person."""
+        """A hash of the features, controls, labels, groups, weights, times, holdout and people."""
         parts = [self.labels, self.rows, self.person_ids, self.weights, self.times]
         parts += [attribute.codes for attribute in self.attributes]
         if self.holdout is not None:
@@ -214,7 +216,7 @@ class ParsedData:
         if self.truth is not None and (self.truth.labels != self.labels).any():
             parts.append(self.truth.labels)
         levels = []
-        for _, column in self.features.items():
+        for column in map(self.tidy, [*self.features, *self.controls]):
             if is_number(column):
                 parts.append(column.to_numpy())
             else:

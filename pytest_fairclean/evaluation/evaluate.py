@@ -78,7 +78,8 @@ def run_pairs(
         rows = sampled_rows(data, data.counted_rows, settings)
         splits = Splits([untrained_split(data, rows, settings.seed)])
     sides = {spec: _knowing(builder.side(spec), earlier) for spec in specs}
-    if len(sides) > 1:
+    # Scores against scores have AUCs and `thresholds=`, so only an assertion knows what is needed.
+    if not all(side.lacks_cut_off for side in sides.values()):
         _require_cut_offs(list(sides.values()))
     if not earlier:
         require_named_columns(data, list(sides.values()), splits[0])
@@ -183,5 +184,6 @@ def _require_cut_offs(sides: Sequence[Side]) -> None:
 def no_cut_off(name: str) -> UsageError:
     return UsageError(
         f"{name} holds scores, not decisions. Say which are favorable, as in production: pass "
-        "threshold= or selection_rate= to each Predictions, or once in the settings."
+        "threshold= or selection_rate= to each Predictions, or once in the settings. To check "
+        "several cut-offs, pass thresholds= to the assertion."
     )

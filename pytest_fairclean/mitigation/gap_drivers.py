@@ -17,7 +17,7 @@ from ..models.factory import is_frozen
 from ..report.wording.words import some, spaced
 from ..settings import require_share
 from ..stats.estimates import Outcomes
-from ..stats.metrics import Rate, fairness_metric_named
+from ..stats.metrics import Rate, fairness_metric_named, is_of_scores
 from .gaps import Gaps, Standing
 from .ranking import RepairOrder
 from .refits import Refits
@@ -60,6 +60,11 @@ class GapDrivers(ModelDetector):
         if not fairness_metric_named(self.metric).task.has_outcomes:
             raise UsageError(
                 f"GapDrivers closes gaps in decisions, and {self.metric!r} is about amounts. "
+                "Name a metric such as 'equal_opportunity'."
+            )
+        if is_of_scores(fairness_metric_named(self.metric)):
+            raise UsageError(
+                f"GapDrivers closes gaps in decisions, and {self.metric!r} is about scores. "
                 "Name a metric such as 'equal_opportunity'."
             )
         require_share("budget", self.budget, below=0.5)

@@ -16,8 +16,8 @@ __all__ = ["fairclean", "pytest_load_initial_conftests"]
 
 MARKERS = {
     "fairclean": "(**settings): settings for this test's calls, such as model='knn'.",
-    "must_not_worsen": "(*metrics, tolerance=0, rule_out=None): fail unless each comparison that "
-    "this test makes is shown not to worsen the metrics.",
+    "must_not_worsen": "(*metrics, tolerance=0, rule_out=None, thresholds=None, adjusted=False): "
+    "fail unless each comparison that this test makes is shown not to worsen the metrics.",
     "accepted_risk": "(metric, *, attribute=None, group=None, up_to, until, by, reason): let "
     "findings on the metric pass until a date, while their intervals stay within up_to.",
 }

@@ -75,6 +75,7 @@ class Hooks:
             terminal.Terminal(self.config),
             explain=self.config.getoption("fairclean_explain"),
             accepted_risks=[risk for _, risk in markers.risks_for(item)],
+            before_comparing=partial(markers.require_possible, item),
         )
         return test.context
 

@@ -19,6 +19,8 @@ from ..report.wording.words import spaced
 from ..settings import Settings, require_share
 from . import MARKERS
 
+_OF_LIMITS = ("tolerance", "rule_out", "rule_out_people")
+_OF_SCOPE = ("thresholds", "adjusted")
 _REQUIRED_OF_RISK = ("up_to", "until", "by", "reason")
 _EXAMPLE_OF_RISK = (
     'accepted_risk("equal_opportunity", up_to=0.06, until="2030-06-30", by="model risk", '
@@ -120,18 +122,36 @@ def validate(item: pytest.Item) -> None:
     registered = {line.partition(":")[0].partition("(")[0].strip() for line in lines}
     for marker in item.iter_markers():
         if marker.name == "must_not_worsen":
+            from ..checks.systems.scope import Scope
             from ..stats.metrics import metrics_named
             from ..stats.verdicts import Limits
 
             metrics = metrics_named(marker.args)
-            _require_keywords(marker, ["tolerance", "rule_out", "rule_out_people"])
+            _require_keywords(marker, [*_OF_LIMITS, *_OF_SCOPE])
+            scope = Scope.of(**_given(marker, _OF_SCOPE))
+            if marker.args:
+                scope.require_metrics(metrics)
             if marker.args and any(metric.task.has_outcomes for metric in metrics):
                 Limits.of(marker.kwargs.get("tolerance", 0), marker.kwargs.get("rule_out"))
             else:  # they may be of amounts, and then above 1
-                require_limits(**marker.kwargs)
+                require_limits(**_given(marker, _OF_LIMITS))
         elif marker.name not in registered and _is_near(marker.name, list(MARKERS), cutoff=0.8):
             # pytest only warns of an unknown marker, and the test would pass unchecked.
             raise unknown("marker", marker.name, MARKERS)
+
+
+def require_possible(item: pytest.Item, data: Any, specs: Sequence[Any]) -> None:
+    """Refuse, before any fit, a comparison on which `must_not_worsen` could not be computed."""
+    from ..checks.judging.defaults import metrics_for
+    from ..checks.systems.scope import Scope
+
+    for marker in item.iter_markers("must_not_worsen"):
+        scope = Scope.of(**_given(marker, _OF_SCOPE))
+        scope.require_possible(metrics_for(data, scope.named(marker.args, data)), data, specs)
+
+
+def _given(marker: pytest.Mark, names: Sequence[str]) -> dict[str, Any]:
+    return {name: value for name, value in marker.kwargs.items() if name in names}
 
 
 def _require_keywords(marker: pytest.Mark, valid: Sequence[str]) -> None:

@@ -19,6 +19,7 @@ from ..checks.judging.gates import GapLimitGate, Gate
 from ..checks.judging.ranking import gravest_first
 from ..checks.judging.readings import Readings
 from ..checks.systems.judged import as_table
+from ..checks.systems.scope import main_evidence
 from ..errors import UsageError, unknown
 from ..report.records.checks import Accuracies, CandidateSummary, Finding, SweepCheck
 from ..report.records.conversion import FAILING
@@ -142,7 +143,12 @@ def _largest_gaps(readings: Sequence[Readings], gate: Gate) -> list[Gap]:
     gaps = {}
     for reading in distinct:
         alpha = reading.evidence.alpha / len(distinct)
-        findings = [found for each in gates for found in each.judge(reading.evidence, alpha)]
+        findings = [
+            found
+            for evidence in main_evidence(reading)
+            for each in gates
+            for found in each.judge(evidence, alpha)
+        ]
         figures = np.array([(each.worsening, each.high) for each in findings], dtype=float)
         gaps[reading] = Gap(*np.nan_to_num(figures, nan=np.inf).max(axis=0))
     return [gaps[each] for each in readings]
@@ -152,8 +158,8 @@ def _describe(
     candidate: Candidate, alone: list[Finding], among_many: list[Finding]
 ) -> CandidateSummary:
     """The wider interval may only make passing harder: what is worse on its own stays worse."""
-    strict = {each.subject: each for each in among_many}
-    findings = [_stricter(own, strict.get(own.subject, own)) for own in alone]
+    strict = {(each.subject, each.threshold): each for each in among_many}
+    findings = [_stricter(own, strict.get((own.subject, own.threshold), own)) for own in alone]
     verdict = gravest_first(findings, lambda each: each.high)[0].verdict
     size = "worsening" if verdict == WORSE else "high"
     gravest = gravest_first(findings, lambda each: getattr(each, size))[0]

@@ -10,10 +10,10 @@ import numpy as np
 from ..arrays import Array
 from ..data.task import DECISIONS, Task
 from ..errors import UsageError, unknown
-from .amounts import ABSOLUTE_ERROR, BIAS, PREDICTION, SQUARED_ERROR
+from .amounts import ABSOLUTE_ERROR, BIAS, PREDICTION, SQUARED_ERROR, Mean
 from .estimates import Measure as Measure
 from .estimates import Outcomes, Series, confusions
-from .scores import AUC
+from .scores import AUC, CALIBRATION, OF_SCORES
 
 TN, FP, FN, TP = range(4)
 """A cell's number is 2 * label + decision."""
@@ -125,6 +125,8 @@ METRICS = {
         Metric("false_positive_parity", (FALSE_POSITIVES,)),
         Metric("equalized_odds", (RECALL, FALSE_POSITIVES)),
         Metric("accuracy_parity", (ACCURACY,)),
+        Metric("auc_parity", (AUC,)),
+        Metric("calibration_parity", (CALIBRATION,)),
         Metric("accuracy", (ACCURACY,), is_overall=True),
         Metric("balanced_accuracy", (BALANCED,), is_overall=True),
         Metric("f1", (F1,), is_overall=True),
@@ -142,6 +144,18 @@ RATES = {rate.name.replace(" ", "_"): rate for each in METRICS.values() for rate
 def need_labels(rates: tuple[Measure, ...]) -> bool:
     """Tell whether any of a metric's rates needs labels."""
     return any(rate.needs_labels for rate in rates)
+
+
+def is_of_scores(metric: Metric) -> bool:
+    """Tell whether a metric is the same at every cut-off."""
+    return metric.rates[0] in OF_SCORES
+
+
+def is_adjustable(metric: Metric) -> bool:
+    """Tell whether a metric is a gap in selection rates or in mean amounts."""
+    first, *others = metric.rates
+    is_mean = isinstance(first, Mean) and first.term is PREDICTION.term
+    return not others and (first == SELECTION or is_mean)
 
 
 def metrics_named(names: Sequence[str | Rate]) -> list[Metric]:

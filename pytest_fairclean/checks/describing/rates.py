@@ -109,6 +109,8 @@ def levelling_down(
         if not (finding.group and finding.reference and (finding.worsening or 0) < -_NOTICEABLE):
             continue
         where = finding.attribute, finding.rate
+        if (*where, finding.group) not in losses:  # an adjusted gap has no rates by group
+            continue
         first, second = (losses[*where, group] for group in (finding.reference, finding.group))
         if min(first, second) > -_ROUNDS_TO_ZERO:
             notes.setdefault(

@@ -51,6 +51,8 @@ class Evidence:
     """Whether the two sides are one system that got the same data."""
     trusts_selections: bool = False
     """Whether a selection rate counts even if the decisions say little about the labels."""
+    higher_is_better: tuple[bool, bool] = (True, True)
+    """For each side, False if a threshold is on the risk."""
 
     @property
     def task(self) -> Task:

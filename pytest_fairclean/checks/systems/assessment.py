@@ -1,5 +1,6 @@
 """Judging one system by itself."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -9,20 +10,27 @@ import pandas as pd
 from ...cleaning.stray_words import parsed_for
 from ...data.dataset import Dataset
 from ...errors import UsageError
-from ...evaluation.evaluate import evaluate, no_cut_off
+from ...evaluation.evaluate import evaluate
 from ...evaluation.systems.needed import columns_needed
 from ...evaluation.systems.specs import specify
 from ...report.records.checks import AssessmentCheck
 from ...scratch.mirror import mirrored
-from ...stats.metrics import Rate
+from ...stats.intervals import gap_size
+from ...stats.metrics import Rate, fairness_metric_named
+from ...stats.verdicts import Limits
 from ..call import announced, call_settings, refuse_unused
+from ..judging.evidence import Evidence, Pending
 from ..judging.gates import GapLimitGate, Gate, RatioLimitGate
 from ..result import uses
 from ..unsaid.trials import readings_of
 from .judged import Judged, as_table
+from .scope import Scope
+from .scoped_checks import Scoped
 
 _COLUMNS = ["metric", "attribute", "group", "reference", "cleaned", "low", "high"]
 _FOUR_FIFTHS = 0.8
+_ANY = Limits(1, 1)
+"""A table shows no verdict, so any limit will do."""
 _SMALL_GAP = 0.2
 """In standard deviations: a small effect, by Cohen's rule of thumb."""
 
@@ -66,36 +74,43 @@ class Assessment(Judged):
         return self._predictions({self._trial.data.task.prediction: 1}, ["score"])
 
     @uses
-    def table(self, *metrics: str | Rate) -> pd.DataFrame:
+    def table(
+        self,
+        *metrics: str | Rate,
+        thresholds: Iterable[float] | None = None,
+        adjusted: bool = False,
+    ) -> pd.DataFrame:
         """List each metric's `gap` (reference minus group), with `low` and `high` for its size.
 
         Args:
             metrics: Metrics of a gap between groups. By default, equal opportunity, predictive
                 parity and demographic parity, or without labels the last alone. For amounts,
                 likewise bias parity, error parity and mean parity.
+            thresholds, adjusted: As for `assert_gap_below`.
         """
-        self._require_cut_off()
-        evidence = self._readings.evidence
-        if not metrics:
-            gaps = evidence.task.gaps
-            metrics = gaps if self._trial.data.has_labels else gaps[-1:]
-        gates = [GapLimitGate.of(metric, _FOUR_FIFTHS) for metric in metrics]  # any limit will do
-        findings = [finding for gate in gates for finding in gate.judge(evidence)]
-        return as_table(findings, _COLUMNS, self._scale).rename(columns={"cleaned": "gap"})
-
-    def _check(self, gate: Gate) -> AssessmentCheck:
-        self._require_cut_off()
-        return super()._check(gate)
+        data = self._trial.data
+        scope = Scope.of(thresholds, adjusted)
+        usual = data.task.gaps if data.has_labels else data.task.gaps[-1:]
+        gate = _GapTable([*map(fairness_metric_named, scope.named(metrics, data) or usual)], _ANY)
+        scoped = Scoped.of(self._trial, self._readings, gate, scope)
+        findings = scoped.main_findings()
+        table = as_table(findings, _COLUMNS, self._scale).rename(columns={"cleaned": "gap"})
+        return scoped.table(findings, table)
 
     def _default_check(self) -> AssessmentCheck:
+        gate = RatioLimitGate.of("demographic_parity", _FOUR_FIFTHS)
         if not self._trial.data.task.has_outcomes:  # a mean below zero has no ratio
-            return super()._check(GapLimitGate.of("mean_parity", _SMALL_GAP))
-        check = super()._check(RatioLimitGate.of("demographic_parity", _FOUR_FIFTHS))
+            gate = GapLimitGate.of("mean_parity", _SMALL_GAP)
+        check = self._check_in(Scoped(self._trial, self._readings, gate, Scope()))
         if self._trial.cleaned.side.lacks_cut_off:
             return replace(check, subject=f"{check.subject} above its median")
         return check
 
-    def _require_cut_off(self) -> None:
-        side = self._trial.cleaned.side
-        if side.lacks_cut_off:
-            raise no_cut_off(side.name)
+
+class _GapTable(Gate):
+    """Bounds the size of each gap of several metrics."""
+
+    of_change = False
+
+    def pending(self, evidence: Evidence) -> list[Pending]:
+        return [each for metric in self.metrics for each in evidence.gaps(metric, gap_size)]

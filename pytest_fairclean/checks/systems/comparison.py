@@ -1,6 +1,6 @@
 """The tables and assertions of a comparison between two systems."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,8 @@ from ..judging.defaults import metrics_for, own_rates_for
 from ..judging.gates import Gate, GroupLossGate, ImprovementGate, limits_of
 from ..result import uses
 from .judged import Judged, as_table
+from .scope import Scope
+from .scoped_checks import Scoped
 
 TABLE_COLUMNS = [
     *("metric", "attribute", "group", "reference", "baseline", "cleaned"),
@@ -42,19 +44,32 @@ class BaseComparison(Judged):
 
     @uses
     def table(
-        self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
+        self,
+        *metrics: str | Rate,
+        tolerance: float = 0,
+        rule_out: float | None = None,
+        thresholds: Iterable[float] | None = None,
+        adjusted: bool = False,
     ) -> pd.DataFrame:
         """List each metric, attribute and pair of groups, as `assert_not_worse` judges them.
 
         It takes that method's arguments. A second opinion that finds harm adds a row, and names
         itself in the column `opinion`.
         """
-        gate = self._gate(metrics, tolerance, rule_out)
-        return as_table(self._readings.findings(gate), TABLE_COLUMNS, self._scale)
+        scope = Scope.of(thresholds, adjusted)
+        gate = self._gate(scope.named(metrics, self._trial.data), tolerance, rule_out)
+        scoped = Scoped.of(self._trial, self._readings, gate, scope)
+        findings = scoped.readings.findings(gate)
+        return scoped.table(findings, as_table(findings, TABLE_COLUMNS, self._scale))
 
     @uses
     def assert_not_worse(
-        self, *metrics: str | Rate, tolerance: float = 0, rule_out: float | None = None
+        self,
+        *metrics: str | Rate,
+        tolerance: float = 0,
+        rule_out: float | None = None,
+        thresholds: Iterable[float] | None = None,
+        adjusted: bool = False,
     ) -> None:
         """Fail if a gap grows or an overall score falls, or if the data cannot rule that out.
 
@@ -66,21 +81,32 @@ class BaseComparison(Judged):
                 limits are in the unit that `Dataset(limits_in=)` names.
             rule_out: A worsening that must be ruled out. By default, `tolerance` + 0.03, which
                 for amounts is 0.03 standard deviations.
+            thresholds: Check with both sides' scores cut at each of these, in place of their own
+                cut-offs. That takes no fit, and a pass claims no other threshold.
+            adjusted: Judge gaps among people who are alike in `Dataset(controls=)`. The metric is
+                then demographic parity or mean parity.
         """
         __tracebackhide__ = True
-        self._conclude(self._check(self._gate(metrics, tolerance, rule_out)))
+        scope = Scope.of(thresholds, adjusted)
+        self._assert(self._gate(scope.named(metrics, self._trial.data), tolerance, rule_out), scope)
 
     @uses
-    def assert_improves(self, *metrics: str | Rate, attribute: str | None = None) -> None:
+    def assert_improves(
+        self, *metrics: str | Rate, attribute: str | None = None, adjusted: bool = False
+    ) -> None:
         """Fail unless every metric is significantly better, for every pair of groups.
 
         Args:
             metrics: As for `assert_not_worse`.
             attribute: Judge the gaps of this sensitive column only.
+            adjusted: As for `assert_not_worse`.
         """
         __tracebackhide__ = True
         data = self._trial.data
-        gate = ImprovementGate(metrics_for(data, metrics), Limits.of(0, None), attribute)
+        scope = Scope.of(adjusted=adjusted)
+        gate = ImprovementGate(
+            metrics_for(data, scope.named(metrics, data)), Limits.of(0, None), attribute
+        )
         if attribute is not None:
             if attribute not in (names := [each.name for each in data.attributes]):
                 raise unknown("attribute", attribute, names)
@@ -89,11 +115,16 @@ class BaseComparison(Judged):
                     "attribute= picks the gaps to judge, and none of these metrics is a gap. "
                     f"Add one, such as {data.task.gaps[0]!r}, or leave it out."
                 )
-        self._conclude(self._check(gate))
+        self._assert(gate, scope)
 
     @uses
     def assert_no_group_worse(
-        self, rate: str | Rate | None = None, *, tolerance: float = 0, rule_out: float | None = None
+        self,
+        rate: str | Rate | None = None,
+        *,
+        tolerance: float = 0,
+        rule_out: float | None = None,
+        thresholds: Iterable[float] | None = None,
     ) -> None:
         """Fail if any group's own rate worsens, whatever becomes of the gap.
 
@@ -102,11 +133,12 @@ class BaseComparison(Judged):
                 selection rate. For amounts, "bias" (the default), "mean_prediction" or "mae".
             tolerance: As for `assert_not_worse`.
             rule_out: As for `assert_not_worse`.
+            thresholds: As for `assert_not_worse`.
         """
         __tracebackhide__ = True
         metrics = own_rates_for(self._trial.data, rate)
         limits = limits_of(tolerance, rule_out, self._units)
-        self._conclude(self._check(GroupLossGate(metrics, limits)))
+        self._assert(GroupLossGate(metrics, limits), Scope.of(thresholds))
 
     @uses
     def assert_schema(self, schema: Any) -> None:

@@ -1,6 +1,7 @@
 """What a comparison and an assessment share: a judged trial, and limits on its cleaned side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +32,8 @@ from ..judging.ranking import gravest_first
 from ..judging.readings import Readings
 from ..result import Result, uses
 from .impact_ratios import ImpactTable, impact_table
+from .scope import Scope, View
+from .scoped_checks import Scoped
 
 _FIGURES = [
     "baseline",
@@ -61,29 +64,46 @@ class Judged(Result):
         self._units = Units(self._scale, trial.data.limits_in)
 
     @uses
-    def assert_gap_below(self, metric: str | Rate, limit: float) -> None:
+    def assert_gap_below(
+        self,
+        metric: str | Rate,
+        limit: float,
+        *,
+        thresholds: Iterable[float] | None = None,
+        adjusted: bool = False,
+    ) -> None:
         """Fail unless the gap of the system under test is shown to be below a limit.
 
         Args:
             metric: A metric of a gap between groups, such as "equal_opportunity", or a `Rate`.
             limit: A share, for every pair of groups: 0.05 is 5 points. For amounts, it is in the
                 unit that `Dataset(limits_in=)` names.
+            thresholds: Check at each of these cut-offs on the scores, in place of the system's own.
+            adjusted: Judge the gap among people who are alike in `Dataset(controls=)`.
         """
         __tracebackhide__ = True
         limit = read_limit("limit", limit, self._units)
-        self._conclude(self._check(GapLimitGate.of(metric, limit)))
+        self._assert(GapLimitGate.of(metric, limit), Scope.of(thresholds, adjusted))
 
     @uses
-    def assert_ratio_above(self, metric: str | Rate, limit: float) -> None:
+    def assert_ratio_above(
+        self,
+        metric: str | Rate,
+        limit: float,
+        *,
+        thresholds: Iterable[float] | None = None,
+        adjusted: bool = False,
+    ) -> None:
         """Fail unless the lowest group's rate over the highest's is shown to be above a limit.
 
         Args:
             metric: A metric of a gap between groups, such as "demographic_parity", or a `Rate`.
             limit: The least ratio: 0.8 is the four-fifths rule.
+            thresholds, adjusted: As for `assert_gap_below`.
         """
         __tracebackhide__ = True
         require_share("limit", limit)
-        self._conclude(self._check(RatioLimitGate.of(metric, limit)))
+        self._assert(RatioLimitGate.of(metric, limit), Scope.of(thresholds, adjusted))
 
     @uses
     def impact_ratios(self) -> pd.DataFrame:
@@ -108,6 +128,23 @@ class Judged(Result):
 
     def _findings(self, gate: Gate) -> list[Finding]:
         return self._readings.findings(gate)
+
+    def _assert(self, gate: Gate, scope: Scope) -> None:
+        __tracebackhide__ = True
+        self._conclude(self._check_in(Scoped.of(self._trial, self._readings, gate, scope)))
+
+    def _check_in(self, scoped: Scoped) -> AssessmentCheck:
+        return scoped.check(lambda view, gate: self._seen_in(view)._check(gate), _harm)
+
+    def _seen_in(self, view: View) -> "Judged":
+        """Give this result as it is at a threshold, or with adjusted gaps."""
+        if view.readings is self._readings:
+            return self
+        other = copy(self)
+        other._trial, other._readings = view.trial, view.readings
+        for stale in "_description", "_impact_table":
+            vars(other).pop(stale, None)
+        return other
 
     def _check(self, gate: Gate) -> AssessmentCheck:
         findings = gravest_first(self._readings.findings(gate), _harm)

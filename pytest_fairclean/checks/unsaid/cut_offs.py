@@ -46,12 +46,7 @@ def other_direction(trial: Trial, read: Reader) -> Iterator[Alternative | Object
         if _may_be_risk(trial, run)
     }
     if as_risks:
-        yield Alternative(
-            read(_recut(trial, as_risks)),
-            "if the score is a risk, and a low one is favorable",
-            "if a high one is",
-            _ASK_FOR_DIRECTION,
-        )
+        yield _as_risk(read(_recut(trial, as_risks)))
     # Scores that were turned round by mistake must not be mended by us.
     turned = [run.side.name for run in trial.runs if _is_turned_by_labels(run.side)]
     if turned and any(_rises(run) for run in trial.runs):
@@ -59,6 +54,35 @@ def other_direction(trial: Trial, read: Reader) -> Iterator[Alternative | Object
             f"the scores of {turned[0]} fall with the favorable outcome, and the other side's rise",
             _ASK_FOR_DIRECTION,
         )
+
+
+def at_threshold(trial: Trial, threshold: float) -> Trial:
+    """Cut both sides' scores at one threshold, each in its own direction."""
+    cut_offs = {
+        run: CutOff(threshold, None, run.side.cut_off.higher_is_better) for run in trial.runs
+    }
+    return _recut(trial, cut_offs)
+
+
+def as_risk_at(
+    trial: Trial, threshold: float, read: Callable[[tuple[bool, bool]], Readings]
+) -> Iterator[Alternative]:
+    """Try a threshold as one on the risk, where the estimators' own cut-offs left no doubt.
+
+    `read` gets, for each side, whether it keeps its direction.
+    """
+    recut = at_threshold(trial, threshold)
+    before, after = (
+        new.side.gives_raw_scores or not _may_be_risk(recut, new) or _may_be_risk(trial, old)
+        for old, new in zip(trial.runs, recut.runs, strict=True)
+    )
+    if not (before and after):
+        yield _as_risk(read((before, after)))
+
+
+def _as_risk(readings: Readings) -> Alternative:
+    condition = "if the score is a risk, and a low one is favorable"
+    return Alternative(readings, condition, "if a high one is", _ASK_FOR_DIRECTION)
 
 
 def _has_scores(run: Run) -> bool:

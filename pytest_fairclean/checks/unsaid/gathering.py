@@ -37,6 +37,10 @@ def evidence_of(trial: Trial, decisions: Decisions | None = None) -> Evidence:
         trial.settings.alpha,
         is_unchanged=trial.has_equal_inputs and _are_alike(before, after),
         trusts_selections=data.task.has_outcomes and not trial.is_trained,
+        higher_is_better=(
+            trial.baseline.side.cut_off.higher_is_better,
+            trial.cleaned.side.cut_off.higher_is_better,
+        ),
     )
 
 

@@ -18,6 +18,7 @@ class Roles:
     """Each sensitive column, with the rule that makes its groups."""
     features: tuple[Hashable, ...] | None
     ignored: frozenset[Hashable]
+    controls: tuple[Hashable, ...]
     id: Hashable | None
     entity: Hashable | None
     time: Hashable | None
@@ -34,15 +35,21 @@ class Roles:
         """Refuse roles that contradict each other, or name a column that does not exist."""
         if not self.sensitive:
             raise UsageError("sensitive= must name at least one column.")
-        require_columns(raw, self.special(), is_file)
+        require_columns(raw, [*self.special(), *self.controls], is_file)
         features = self.features or ()
         # A cleaning may add features, but hardly all of them.
         if not any(name in raw.columns for name in features):
             require_columns(raw, features, is_file)
-        if [*self.special(), *features, *self.ignored].count(self.label) > 1:
+        if [*self.special(), *features, *self.ignored, *self.controls].count(self.label) > 1:
             raise UsageError(f"{self.label!r} is the label, so it can have no other role.")
         if both := [name for name in features if name in self.ignored]:
             raise UsageError(f"Both features= and ignore= name {listing(both)}. Keep one of them.")
+        if both := [name for name in self.controls if name in self.sensitive]:
+            raise UsageError(
+                f"Both sensitive= and controls= name {listing(both)}, and people who are alike in "
+                "it have no gap to measure. To use it as a control for another column's groups, "
+                "make a second Dataset in which it is not sensitive."
+            )
         if self.test in features:
             raise UsageError(f"{self.test!r} marks the holdout, so it cannot be in features=.")
 

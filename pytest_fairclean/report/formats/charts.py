@@ -1,7 +1,6 @@
 """Choose the plots of a check, and what they show."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from ..records.audits import AuditCheck
 from ..records.checks import (
@@ -17,21 +16,13 @@ from ..wording import changes
 from ..wording.comparison import is_behind
 from ..wording.units import Units
 from ..wording.words import confidence, percent, size, spaced, whole
-from . import plots
-from .plots import Bars, Estimate, Line
+from . import plots, score_charts
+from .plots import Bars, Chart, Estimate, Line
 
 _MOST_ROWS = 12
 _MOST_CANDIDATES = 48
 _WORSENING = "worsening, in {} (left of 0 is better)"
 _OF_ROWS = "% of the group's rows"
-
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    caption: str
-    alt: str
-    svg: str
 
 
 def charts(check: Check) -> Iterator[Chart]:
@@ -45,6 +36,7 @@ def charts(check: Check) -> Iterator[Chart]:
     if isinstance(check, AssessmentCheck):
         yield from _rates(check)
         yield from _impact_ratios(check)
+        yield from score_charts.charts(check)
     if isinstance(check, ComparisonCheck):
         for kind, share in changes.shares(check.changes).items():
             if rows := [_share(each.attribute, each.group, each.share) for each in share.groups]:
@@ -137,6 +129,8 @@ def _estimate(check: Check, finding: Finding) -> Estimate:
     label = ", ".join(filter(None, parts))
     if who := " against ".join(filter(None, [finding.group, finding.reference])):
         label += f" ({who})"
+    if finding.threshold is not None:
+        label += f" at {finding.threshold:g}"
     if finding.opinion:
         label += f", {finding.opinion}"
     verdict = finding.verdict.capitalize()

@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from ..records.conversion import FAILING
 from ..wording.words import printable
 
-_INK = "#1f2328"
+INK = "#1f2328"
 _RED = "#b3261e"
 _AMBER = "#8a5a00"
 _BLUE = "#1b4f8a"
@@ -46,6 +46,14 @@ _STYLE = {
     "legend.fontsize": 9,
 }
 _BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    alt: str
+    svg: str
 
 
 @dataclass(frozen=True)
@@ -78,12 +86,12 @@ def forest(rows: Sequence[Estimate], lines: Sequence[Line], axis: str) -> str:
             if row.value is None or row.low is None or row.high is None:
                 _write(axes, y, "no interval", style="italic", va="center")
                 continue
-            mark = _mark(row.verdict)
+            mark = mark_of(row.verdict)
             axes.plot([100 * row.low, 100 * row.high], [y, y], color=mark["color"], lw=2)
             axes.plot(100 * row.value, y, **mark)
             drawn.append(y)
         _draw_lines(partial(_upright, axes, drawn, 0.26), lines)
-        return _svg(axes)
+        return as_svg(axes)
 
 
 def bars(rows: Sequence[Bars], series: Sequence[str], axis: str) -> str:
@@ -97,7 +105,7 @@ def bars(rows: Sequence[Bars], series: Sequence[str], axis: str) -> str:
                 [y + shift for y in places],
                 [100 * (row.values[i] or 0) for row in rows],
                 0.85 * thickness,
-                label=_legend_label(name),
+                label=legend_label(name),
                 color=_BLUE if i == len(series) - 1 else "white",
                 edgecolor=_BLUE,
             )
@@ -105,8 +113,8 @@ def bars(rows: Sequence[Bars], series: Sequence[str], axis: str) -> str:
         low, high = min(axes.dataLim.x0, 0), max(axes.dataLim.x1, 0)
         room = 0.2 * (high - low) or 1  # for the bars' labels
         axes.set_xlim(low - room * (low < 0), high + room)
-        _upright(axes, places, thickness * len(series) + 0.04, 0, color=_INK, lw=0.8)
-        return _svg(axes)
+        _upright(axes, places, thickness * len(series) + 0.04, 0, color=INK, lw=0.8)
+        return as_svg(axes)
 
 
 def scatter(
@@ -117,12 +125,12 @@ def scatter(
     unit: str,
 ) -> str:
     """Draw the rows' intervals upright at `xs`, numbered from 1."""
-    with _axes(3, left=0.8) as axes:
+    with canvas(3, left=0.8) as axes:
         tops = {}
         for number, (x, row) in enumerate(zip(xs, rows, strict=True), 1):
             if x is None or row.value is None or row.low is None or row.high is None:
                 continue
-            mark = _mark(row.verdict)
+            mark = mark_of(row.verdict)
             axes.plot([100 * x] * 2, [100 * row.low, 100 * row.high], color=mark["color"], lw=0.8)
             axes.plot(100 * x, 100 * row.value, **mark)
             tops[number] = 100 * x, 100 * row.high
@@ -131,7 +139,7 @@ def scatter(
         axes.set(xlabel=f"{axis}, in {unit}", ylabel=f"worsening, in {unit}")
         axes.locator_params(nbins=5)
         _number(axes, tops)
-        return _svg(axes)
+        return as_svg(axes)
 
 
 @contextmanager
@@ -141,7 +149,7 @@ def _rows(labels: Sequence[str], axis: str, room: float) -> Iterator[tuple[Any, 
     tops = [0.05]
     for lines in wrapped:
         tops.append(tops[-1] + 0.16 * len(lines) + room + _BETWEEN)
-    with _axes(tops[-1], _SIDE) as axes:
+    with canvas(tops[-1], _SIDE) as axes:
         for top, lines in zip(tops, wrapped, strict=False):
             _write(axes, top, "\n".join(lines), va="top")
         axes.set(ylim=(tops[-1], 0), yticks=[], xlabel=axis)
@@ -151,23 +159,23 @@ def _rows(labels: Sequence[str], axis: str, room: float) -> Iterator[tuple[Any, 
 
 
 @contextmanager
-def _axes(height: float, left: float) -> Iterator[Any]:
+def canvas(height: float, left: float, legend_rows: int = 1) -> Iterator[Any]:
     # A user's own style must not apply, nor a warning about a glyph fail a run under -W error.
     with style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
-        total = _BELOW + height + _ABOVE
+        total = _BELOW + height + _ABOVE * legend_rows
         figure = Figure(figsize=(_WIDTH, total))
         box = left / _WIDTH, _BELOW / total, 1 - (left + _SIDE) / _WIDTH, height / total
         yield figure.add_axes(box)
 
 
-def _svg(axes: Any) -> str:
+def as_svg(axes: Any) -> str:
     if axes.get_legend_handles_labels()[0]:
         axes.figure.legend(loc="upper left", ncols=3, borderaxespad=0.2)
     axes.figure.savefig(text := io.StringIO(), format="svg", metadata={"Date": None})
     return text.getvalue()
 
 
-def _mark(verdict: str) -> dict[str, Any]:
+def mark_of(verdict: str) -> dict[str, Any]:
     if verdict == "inconclusive":
         return {"marker": "D", "color": _AMBER, "markerfacecolor": "white", "markersize": 7}
     if verdict in FAILING:
@@ -185,7 +193,7 @@ def _upright(axes: Any, places: Sequence[float], height: float, x: float, **opti
     axes.plot([x] * len(ends), ends, **options)
 
 
-def _legend_label(name: str) -> str:
+def legend_label(name: str) -> str:
     text = printable(name)
     if len(text) > _LEGEND_CHARACTERS:
         text = text[: _LEGEND_CHARACTERS - 1] + "…"
@@ -196,7 +204,7 @@ def _legend_label(name: str) -> str:
 def _draw_lines(draw: Any, lines: Sequence[Line]) -> None:
     for line, dashes in zip(lines, ["-", "--"], strict=False):
         for i, at in enumerate(line.at):
-            draw(100 * at, color=_INK, lw=1, ls=dashes, zorder=1, label=None if i else line.label)
+            draw(100 * at, color=INK, lw=1, ls=dashes, zorder=1, label=None if i else line.label)
 
 
 def _number(axes: Any, tops: dict[int, tuple[float, float]]) -> None:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from .findings import Finding as Finding
 from .findings import LooserBound
 from .reasons import Figure
+from .scores import AdjustedGap, CalibrationCurve, ThresholdCurve
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -293,6 +294,14 @@ class AssessmentCheck(Check):
     selections: list[Selection] = field(default_factory=list)
     """The baseline's first. Empty for amounts."""
     impact_ratios: list[ImpactRatio] = field(default_factory=list)
+    thresholds: list[float] = field(default_factory=list)
+    """Those that the assertion names. Rates and selections are at the gravest finding's."""
+    by_threshold: ThresholdCurve | None = None
+    calibration: list[CalibrationCurve] = field(default_factory=list)
+    controls: list[str] = field(default_factory=list)
+    adjusted: bool = False
+    """Whether the findings are of gaps among people with like `controls`."""
+    adjusted_gaps: list[AdjustedGap] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

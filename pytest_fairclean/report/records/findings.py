@@ -28,6 +28,8 @@ class Finding:
     """In an audit, the column that is judged. None for whole rows."""
     opinion: str | None = None
     """For a second opinion, where it looked, as in "with boosted trees"."""
+    threshold: float | None = None
+    """Which of the assertion's `thresholds` it is judged at."""
     group_rate: Figure = None
     reference_rate: Figure = None
     """In an audit, the two groups' shares."""

@@ -13,7 +13,7 @@ from ..records.checks import (
     Selection,
 )
 from ..records.conversion import FAILING
-from . import advice, changes, explanation, reasons, risks
+from . import advice, changes, explanation, reasons, risks, scores
 from .units import Units
 from .words import (
     Detail,
@@ -53,7 +53,7 @@ def headline(check: AssessmentCheck) -> str:
     is_stored = check.systems and not any(each.model for each in check.systems)
     if check.passed and check.verdict not in FAILING and check.models and not is_stored:
         sentence += f", judged with {' and '.join(check.models)}"
-    return f"{sentence}.{risks.suffix(check)}"
+    return f"{sentence}.{scores.qualifier(check)}{risks.suffix(check)}"
 
 
 def _failure_headline(check: AssessmentCheck, finding: Finding) -> str:
@@ -135,7 +135,7 @@ def _topic(finding: Finding) -> str:
 
 
 def _placed_topic(finding: Finding) -> str:
-    return " ".join(filter(None, [_topic(finding), finding.opinion]))
+    return " ".join(filter(None, [_topic(finding), scores.at_threshold(finding), finding.opinion]))
 
 
 def _movement(check: Check, finding: Finding, named: bool = False) -> str:
@@ -187,6 +187,7 @@ def tables(check: AssessmentCheck) -> list[Table]:
         found += [_rate_table(check, finding, t) for t in check.rates if is_behind(t, finding)]
         if isinstance(check, ComparisonCheck):
             found += explanation.tables(check.explanation, finding.attribute)
+    found += scores.tables(check)
     for attribute in dict.fromkeys(each.attribute for each in check.impact_ratios):
         rows = [each for each in check.impact_ratios if each.attribute == attribute]
         found.append(_impact_table(check, attribute, rows))
@@ -260,7 +261,7 @@ def details(check: AssessmentCheck) -> list[Detail]:
             figures.insert(0, overall.baseline)
         text = " -> ".join(map(Units.of(check).level, figures))
         entries.append(("mae" if check.mae else "accuracy", text))
-    entries += _selected(check)
+    entries += [*_selected(check), *scores.details(check)]
     if check.scale is not None:
         of_what = check.data.label or "the baseline's predictions"
         one = Units.of(check).number(1)

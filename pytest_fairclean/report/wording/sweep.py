@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ..records.checks import CandidateSummary, SweepCheck
-from . import advice, reasons
+from . import advice, reasons, scores
 from .comparison import method
 from .units import Units
 from .words import Detail, Table, counted, percent, some, spaced
@@ -63,7 +63,8 @@ def _name(check: SweepCheck, candidate: CandidateSummary) -> str:
 
 def _topic(candidate: CandidateSummary) -> str:
     attribute = candidate.attribute and f"for {candidate.attribute}"
-    return " ".join(filter(None, [spaced(candidate.metric), attribute, candidate.opinion]))
+    parts = [spaced(candidate.metric), attribute, scores.at_threshold(candidate), candidate.opinion]
+    return " ".join(filter(None, parts))
 
 
 def _obstacle(check: SweepCheck, candidate: CandidateSummary) -> str:

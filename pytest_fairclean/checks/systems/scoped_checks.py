@@ -1,0 +1,165 @@
+"""The checks and tables of an assertion in its scope, with what scores and controls add to them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import pandas as pd
+
+from ...errors import UsageError
+from ...evaluation.evaluate import no_cut_off
+from ...evaluation.trial import Trial
+from ...report.records.checks import Accuracies, AssessmentCheck, Finding
+from ...report.records.scores import AdjustedGap
+from ...stats.metrics import is_adjustable, is_of_scores
+from ...stats.scores import CALIBRATION
+from ..describing.scores import describe_adjusted, describe_calibration, describe_thresholds
+from ..judging.gates import Gate, RatioLimitGate
+from ..judging.ranking import gravest_first
+from ..judging.readings import Readings
+from .scope import Scope, ScopedReadings, View, adjusted_measure, in_scope
+
+_C = TypeVar("_C", bound=AssessmentCheck)
+
+_MANY_LEFT_OUT = 0.1
+_KEYS = ["attribute", "group", "reference", "threshold"]
+
+
+@dataclass(frozen=True)
+class Scoped:
+    """A gate in its scope, on one trial."""
+
+    trial: Trial
+    readings: Readings
+    gate: Gate
+    scope: Scope
+
+    @classmethod
+    def of(cls, trial: Trial, readings: Readings, gate: Gate, scope: Scope) -> "Scoped":
+        """Refuse what cannot be computed, such as decisions from scores with no cut-off."""
+        if isinstance(gate, RatioLimitGate) and CALIBRATION in gate.metrics[0].rates:
+            raise UsageError(
+                "A ratio has no meaning for calibration_parity, whose figures can be below zero. "
+                "Use assert_gap_below."
+            )
+        if not (scope.thresholds or all(map(is_of_scores, gate.metrics))):
+            for run in trial.runs[::-1]:
+                if run.side.lacks_cut_off:
+                    raise no_cut_off(run.side.name)
+        return cls(trial, in_scope(trial, readings, scope, gate), gate, scope)
+
+    @property
+    def views(self) -> Sequence[View]:
+        if isinstance(self.readings, ScopedReadings):
+            return self.readings.views
+        return [View(None, self.trial, self.readings)]
+
+    def check(
+        self, describe: Callable[[View, Gate], _C], harm: Callable[[Finding], float | None]
+    ) -> _C:
+        """Make the check. Its rates are those at the threshold of the gravest finding.
+
+        Args:
+            describe: Makes the check of one view.
+            harm: Orders findings with the same verdict.
+        """
+        gate = self.gate
+        view = self.views[0]
+        if isinstance(self.readings, ScopedReadings) and self.scope.thresholds:
+            findings = gravest_first(self.readings.findings(gate), harm)
+            shown = [gate.presented(each) for each in findings]
+            view = self.readings.view_at(findings[0].threshold)
+            check = replace(
+                describe(view, self.readings.gate_in(view, gate)),
+                passed=all(map(gate.passes, findings)),
+                verdict=shown[0].verdict,
+                findings=shown,
+                thresholds=list(self.scope.thresholds),
+                by_threshold=describe_thresholds(shown),
+            )
+        else:
+            check = describe(view, gate)
+        gaps = self.adjusted_gaps()
+        check = replace(
+            check,
+            controls=[str(name) for name in self.trial.data.controls],
+            adjusted=self.scope.adjusted,
+            adjusted_gaps=gaps,
+            warnings=[*check.warnings, *self.warnings(gaps)],
+        )
+        if any(CALIBRATION in metric.rates for metric in gate.metrics):
+            both_sides = self.trial.baseline is not self.trial.cleaned
+            curves = describe_calibration(self.readings.evidence, both_sides)
+            check = replace(check, calibration=list(curves))
+        if all(map(is_of_scores, gate.metrics)) and self.trial.cleaned.side.lacks_cut_off:
+            check = replace(check, selections=[], accuracy=Accuracies(baseline=None, cleaned=None))
+        return check
+
+    def main_findings(self) -> list[Finding]:
+        """Judge the reading that gives the figures, and no other."""
+        views = [each._replace(readings=Readings(each.readings.evidence)) for each in self.views]
+        return ScopedReadings(self.readings.evidence, views=views).findings(self.gate)
+
+    def adjusted_gaps(self) -> list[AdjustedGap]:
+        """Give the gaps among people with like controls, if the data and the gate have any."""
+        metric = next(filter(is_adjustable, self.gate.metrics), None)
+        if (
+            metric is None
+            or not self.trial.data.controls
+            or self.trial.settings.protocol == "paper"
+        ):
+            return []
+        measure = adjusted_measure(self.trial.data)
+        alpha = self.readings.evidence.alpha
+        return [
+            gap
+            for threshold, _, readings in self.views
+            for gap in describe_adjusted(readings.evidence, metric, measure, alpha, threshold)
+        ]
+
+    def warnings(self, gaps: Sequence[AdjustedGap]) -> list[str]:
+        """Say what the scope leaves unjudged."""
+        notes = []
+        before, after = (run.side.cut_off for run in self.trial.runs)
+        rules = {(each.threshold, each.selection_rate) for each in (before, after)}
+        if self.scope.thresholds and len(rules) > 1:
+            notes.append(
+                f"thresholds= replaces both sides' cut-offs, so the move from {before} to {after} "
+                "is not judged"
+            )
+        if self.scope.adjusted and gaps:
+            most = max(gaps, key=lambda each: each.left_out / each.rows)
+            if most.left_out > _MANY_LEFT_OUT * most.rows:
+                notes.append(
+                    f"the adjusted gap of {most.reference} and {most.group} ({most.attribute}) "
+                    f"leaves out {most.left_out:,} of their {most.rows:,} rows, which have no "
+                    "counterpart in the other group"
+                )
+        return notes
+
+    def table(self, findings: Sequence[Finding], table: pd.DataFrame) -> pd.DataFrame:
+        """Add to the findings' table their thresholds, and the raw or adjusted gaps beside them."""
+        if self.scope.thresholds:
+            table.insert(0, "threshold", pd.array([each.threshold for each in findings], float))
+        gaps = {tuple(vars(each)[key] for key in _KEYS): each for each in self.adjusted_gaps()}
+        if not gaps:
+            return table
+        other = "raw" if self.scope.adjusted else "adjusted"
+        columns = {f"{other}_baseline": f"{other}_baseline", f"{other}_cleaned": other}
+        if self.trial.baseline is self.trial.cleaned:
+            columns = {f"{other}_gap": other}
+        names = [each.name for each in self.gate.metrics if is_adjustable(each)]
+        beside = [
+            gaps.get(tuple(vars(each)[key] for key in _KEYS))
+            if each.metric in names and not each.opinion
+            else None
+            for each in findings
+        ]
+        scale = self.readings.evidence.outcomes.scale or 1
+        for column, name in columns.items():
+            table[column] = pd.Series(
+                [each and getattr(each, name) for each in beside], dtype=float
+            )
+            table[column] *= scale
+        table["left_out"] = pd.Series([each and each.left_out for each in beside], dtype=float)
+        return table

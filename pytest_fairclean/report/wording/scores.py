@@ -1,0 +1,121 @@
+"""Word what thresholds, controls and calibration add to a check."""
+
+from ..records.checks import AssessmentCheck, ComparisonCheck, Finding
+from ..records.scores import AdjustedGap, ThresholdCurve
+from .units import Units
+from .words import Detail, Table, confidence, ratio, size, some, whole
+
+_MOST_ROWS = 24
+_RATIO = "assert_ratio_above"
+
+
+def at_threshold(finding: Finding | AdjustedGap) -> str:
+    return "" if finding.threshold is None else f"at {finding.threshold:g}"
+
+
+def qualifier(check: AssessmentCheck) -> str:
+    """Return the sentences that follow a headline, to say how far its claim goes."""
+    finding = check.findings[0]
+    text = ""
+    if check.adjusted:
+        text += f" That is among people alike in {some(check.controls)}{_raw(check, finding)}."
+    named = some((f"{each:g}" for each in check.thresholds), 12)
+    noun = "threshold" if len(check.thresholds) == 1 else "thresholds"
+    if check.thresholds and check.passed:
+        text += f" Only the {noun} {named} {'was' if noun == 'threshold' else 'were'} checked."
+    elif finding.threshold is not None:
+        others = f", of {named}" if len(check.thresholds) > 1 else ""
+        text += f" The threshold is {finding.threshold:g}{others}."
+    return text
+
+
+def _raw(check: AssessmentCheck, finding: Finding) -> str:
+    gap = next((each for each in check.adjusted_gaps if _is_of(each, finding)), None)
+    if gap is None:
+        return ""
+    if check.assertion == _RATIO:
+        return f"; the raw ratio is {ratio(gap.raw_ratio)}"
+    pair = f" of {gap.reference} and {gap.group}" if finding.of_many else ""
+    return f"; the raw gap{pair} is {Units.of(check).amount(size(gap.raw))}"
+
+
+def _is_of(gap: AdjustedGap, finding: Finding) -> bool:
+    names = "attribute", "group", "reference", "threshold"
+    return all(getattr(gap, name) == getattr(finding, name) for name in names)
+
+
+def leading_gaps(check: AssessmentCheck) -> list[AdjustedGap]:
+    """List the adjusted gaps, that of the gravest finding first."""
+    return sorted(check.adjusted_gaps, key=lambda gap: not _is_of(gap, check.findings[0]))
+
+
+def pair_of(gap: AdjustedGap) -> str:
+    return f"{gap.attribute}: {gap.group} against {gap.reference} {at_threshold(gap)}".strip()
+
+
+def subject_of(curve: ThresholdCurve, check: AssessmentCheck) -> str:
+    """Name what is followed over the thresholds."""
+    if curve.reference is None:
+        return curve.rate if curve.group is None else f"{curve.rate} of {curve.group}"
+    kind = "ratio" if check.assertion == _RATIO else "gap"
+    return f"{curve.rate} {kind} of {curve.reference} and {curve.group}"
+
+
+def tables(check: AssessmentCheck) -> list[Table]:
+    found = []
+    if check.by_threshold and len(check.thresholds) > 1:
+        found.append(_threshold_table(check, check.by_threshold))
+    if check.adjusted_gaps:
+        found.append(_adjusted_table(check))
+    return found
+
+
+def details(check: AssessmentCheck) -> list[Detail]:
+    if not check.adjusted_gaps:
+        return []
+    text = (
+        f"an adjusted gap is among people alike in {some(check.controls)}, without those who have "
+        "no counterpart in the other group. A control can be a proxy for the group, so it does "
+        "not replace the raw gap"
+    )
+    if (hidden := len(check.adjusted_gaps) - _MOST_ROWS) > 0:
+        text += f". {hidden:,} more are in .table() and in the JSON report"
+    return [("controls", text)]
+
+
+def _threshold_table(check: AssessmentCheck, curve: ThresholdCurve) -> Table:
+    units = Units.of(check)
+    is_limit = "limit" in check.limits
+    figure = units.number if curve.reference else units.level
+    if check.assertion == _RATIO:
+        figure = ratio  # type: ignore[assignment]
+    sides = check.sides if isinstance(check, ComparisonCheck) else [check.subject]
+    interval = confidence(check.settings["alpha"]) + ("" if is_limit else " of the worsening")
+    table = [[subject_of(curve, check), *sides, interval, "verdict"]]
+    for each in curve.points:
+        ends = [
+            figure(end) if is_limit else units.number(end, "+") for end in (each.low, each.high)
+        ]
+        figures = map(figure, [each.baseline, each.cleaned][-len(sides) :])
+        table.append([f"at {each.threshold:g}", *figures, " to ".join(ends), each.verdict])
+    return table
+
+
+def _adjusted_table(check: AssessmentCheck) -> Table:
+    number = Units.of(check).number
+
+    def moving(before: float | None, after: float | None) -> str:
+        sides = [before, after] if isinstance(check, ComparisonCheck) else [after]
+        return " -> ".join(map(number, sides))
+
+    has_ratios = check.assertion == _RATIO
+    header = [f"{check.adjusted_gaps[0].rate} gap", "raw", "adjusted"]
+    header += ["raw ratio", "adjusted ratio"] if has_ratios else []
+    table = [[*header, f"its size, {confidence(check.settings['alpha'])}", "rows left out"]]
+    for each in leading_gaps(check)[:_MOST_ROWS]:
+        row = [pair_of(each), moving(each.raw_baseline, each.raw)]
+        row.append(moving(each.adjusted_baseline, each.adjusted))
+        row += [ratio(each.raw_ratio), ratio(each.adjusted_ratio)] if has_ratios else []
+        ends = "" if each.low is None else f"{number(each.low)} to {number(each.high)}"
+        table.append([*row, ends, whole(each.left_out)])
+    return table

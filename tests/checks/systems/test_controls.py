@@ -1,0 +1,213 @@
+"""Gaps among people with like controls, against published figures and known truths."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pytest_fairclean import (
+    Against,
+    CheckFailed,
+    DataError,
+    Dataset,
+    Predictions,
+    UsageError,
+    assess,
+    compare,
+    sweep,
+)
+
+from ...support import FILL, QUICK, dataset, last_check, quick
+
+# Bickel, Hammel and O'Connell, "Sex Bias in Graduate Admissions: Data from Berkeley", Science, 1975.
+# Men admitted and rejected, then women admitted and rejected.
+BERKELEY = {
+    "A": (512, 313, 89, 19),
+    "B": (353, 207, 17, 8),
+    "C": (120, 205, 202, 391),
+    "D": (138, 279, 131, 244),
+    "E": (53, 138, 94, 299),
+    "F": (22, 351, 24, 317),
+}
+PARITY = "demographic_parity"
+
+
+def admissions():
+    kinds = [("men", True), ("men", False), ("women", True), ("women", False)]
+    rows = [
+        (department, *kind, count)
+        for department, counts in BERKELEY.items()
+        for kind, count in zip(kinds, counts, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["department", "sex", "admitted", "count"])
+
+
+def applicants(rows=8000, shift=0.7, seed=0):
+    """The group b has lower scores. `fair` reads the controls alone, and `unfair` the group too."""
+    rng = np.random.default_rng(seed)
+    group = rng.choice(["a", "b"], rows, p=[0.7, 0.3])
+    bureau = rng.normal(700 - 50 * shift * (group == "b"), 50)
+    debt = rng.lognormal(-1.2, 0.4, rows)
+    fair = (bureau > 660) & (debt < 0.43)
+    return pd.DataFrame(
+        {
+            "group": group,
+            "bureau": bureau,
+            "debt": debt,
+            "fair": fair,
+            "stricter": fair & (bureau > 675),
+            "unfair": fair & ((group == "a") | (rng.random(rows) > 0.2)),
+        }
+    )
+
+
+def described(frame=None, **roles):
+    roles = {"sensitive": {"group": "a"}, "controls": ["bureau", "debt"]} | roles
+    return Dataset(applicants() if frame is None else frame, **roles)
+
+
+@pytest.mark.parametrize("as_weights", [False, True])
+def test_berkeley_favors_men_overall_and_women_within_departments(as_weights):
+    frame = admissions()
+    roles = {"weight": "count"}
+    if as_weights:  # ten rows of each kind, as a figure needs ten people
+        frame = frame.loc[frame.index.repeat(10)]
+    else:
+        frame, roles = frame.loc[frame.index.repeat(frame["count"])], {}
+    data = Dataset(frame, sensitive={"sex": "men"}, controls=["department"], entity=False, **roles)
+    result = assess(data, Predictions("admitted"))
+    raw, adjusted = result.table().iloc[0], result.table(adjusted=True).iloc[0]
+    assert round(100 * raw["gap"], 2) == round(100 * adjusted["raw_gap"], 2) == 14.16
+    assert round(100 * adjusted["gap"], 2) == round(100 * raw["adjusted_gap"], 2) == -4.26
+    assert adjusted["left_out"] == 0
+
+
+def test_a_rule_that_reads_the_controls_alone_has_a_raw_gap_and_no_adjusted_one():
+    result = assess(described(), Predictions("fair"))
+    with pytest.raises(CheckFailed, match=r"raw +adjusted"):
+        result.assert_gap_below(PARITY, 0.03)
+    check = last_check(result.assert_gap_below, PARITY, 0.03, adjusted=True)
+    assert check["passed"]
+    assert "among people alike in bureau, debt; the raw gap is 2" in check["headline"]
+    result.assert_ratio_above(PARITY, 0.95, adjusted=True)
+
+
+def test_a_rule_that_reads_the_group_keeps_its_gap():
+    result = assess(described(), Predictions("unfair"))
+    check = last_check(result.assert_ratio_above, PARITY, 0.9, adjusted=True)
+    assert check["verdict"] == "beyond limit"
+    assert check["findings"][0]["low"] < 0.8 < check["findings"][0]["high"]
+
+
+def test_a_change_is_judged_among_like_people_only_when_asked():
+    stricter, unfair = (
+        compare(described(applicants(30_000)), Predictions(each), baseline=Predictions("fair"))
+        for each in ("stricter", "unfair")
+    )
+    with pytest.raises(CheckFailed, match="worsens demographic parity"):
+        stricter.assert_not_worse()
+    stricter.assert_not_worse(adjusted=True)
+    with pytest.raises(CheckFailed, match="the adjusted selection rate gap grows"):
+        unfair.assert_not_worse(adjusted=True)
+
+
+def test_undoing_a_harm_improves_the_adjusted_gap():
+    result = compare(described(), Predictions("fair"), baseline=Predictions("unfair"))
+    result.assert_improves(adjusted=True, attribute="group")
+
+
+def test_people_without_a_counterpart_are_left_out_and_counted():
+    frame = applicants().assign(branch="town")
+    remote = frame.index[frame["group"] == "b"][:900]
+    frame.loc[remote, ["branch", "fair"]] = "remote", False
+    result = assess(described(frame, controls=["bureau", "debt", "branch"]), Predictions("fair"))
+    check = last_check(result.assert_gap_below, PARITY, 0.03, adjusted=True)
+    assert 900 <= check["adjusted_gaps"][0]["left_out"] < 1000
+    assert "no counterpart" in check["warnings"][0]
+
+
+@pytest.mark.parametrize("control", ["proxy", "bureau"])
+def test_a_control_that_tells_the_groups_apart_never_passes(control):
+    frame = applicants(shift=5).assign(proxy=lambda f: f["group"] + " street")
+    result = assess(described(frame, controls=[control]), Predictions("fair"))
+    with pytest.raises(CheckFailed, match="nearly tells the groups apart"):
+        result.assert_gap_below(PARITY, 0.5, adjusted=True)
+
+
+def test_missing_controls_are_alike():
+    frame = applicants()
+    is_thin = np.random.default_rng(1).random(len(frame)) < np.where(
+        frame["group"] == "b", 0.4, 0.1
+    )
+    frame = frame.assign(bureau=frame["bureau"].mask(is_thin), fair=frame["fair"] & ~is_thin)
+    assess(described(frame), Predictions("fair")).assert_gap_below(PARITY, 0.03, adjusted=True)
+
+
+def test_each_pair_has_the_gap_that_it_has_alone():
+    frame = applicants()
+    frame.loc[:1999, "group"] = frame["group"][:2000].replace("b", "c")
+    roles = {"controls": ["band"], "entity": False}
+    frame["band"] = pd.cut(frame["bureau"], [0, 660, 700, 2000]).astype(str)
+    data = described(frame, sensitive={"group": Against("a")}, **roles)
+    table = assess(data, Predictions("unfair")).table(adjusted=True).set_index("group")
+    for group in "bc":
+        pair = frame[frame["group"].isin(["a", group])]
+        rates = pair.pivot_table("unfair", "band", "group")
+        gap = (rates["a"] - rates[group]) @ pair["band"].value_counts(normalize=True)
+        assert table["gap"][group] == pytest.approx(gap)
+
+
+def test_copies_of_a_person_do_not_narrow_the_interval():
+    frame = applicants(2000).reset_index(names="person")
+    once, thrice = (
+        assess(described(each, entity="person"), Predictions("unfair")).table(adjusted=True).iloc[0]
+        for each in (frame, pd.concat([frame] * 3, ignore_index=True))
+    )
+    assert thrice["high"] - thrice["low"] == pytest.approx(once["high"] - once["low"], rel=0.1)
+
+
+def test_amounts_are_adjusted_in_the_labels_units():
+    frame = applicants()
+    frame["offer"] = 40 * frame["bureau"] - 9000 * frame["debt"] - 500 * (frame["group"] == "b")
+    data = described(frame, task="regression", favorable="higher", limits_in="label")
+    result = assess(data, Predictions("offer"))
+    row = result.table(adjusted=True).iloc[0]
+    assert row["raw_gap"] > 1500
+    assert row["low"] < 500 < row["high"] < 520
+    result.assert_gap_below("mean_parity", 600, adjusted=True)
+
+
+def test_trained_models_and_sweeps_are_adjusted_alike():
+    data = dataset(controls=["income"])
+    table = quick(data, repeats=2).table(adjusted=True, thresholds=[0.4, 0.6])
+    swept = sweep(data, {"fill": FILL}, model="log-reg", **QUICK | {"repeats": 2})
+    found = swept.table(adjusted=True, thresholds=[0.4, 0.6])
+    figures = ["threshold", "cleaned", "raw_cleaned", "low", "high"]
+    pd.testing.assert_frame_equal(found[figures], table[figures])
+    assert (table["cleaned"] != table["raw_cleaned"]).all()
+    check = last_check(swept.assert_any_safe, adjusted=True, rule_out=0.3, prefer="fairness")
+    assert check["candidates"][0]["rate"] == "adjusted selection rate"
+    assert "widest raw gap" in check["warnings"][-1]
+
+
+@pytest.mark.parametrize(
+    ("roles", "message"),
+    [
+        ({"controls": ["bureaux"]}, "Did you mean 'bureau'"),
+        ({"controls": ["group"]}, "Both sensitive= and controls="),
+        ({"controls": ["fair"], "label": "fair", "favorable": True}, "is the label"),
+        ({"controls": ["name"]}, "300 categories"),
+        ({"controls": ["nothing"]}, "has no values"),
+        ({"controls": None}, r"Dataset\(controls="),
+        ({"controls": ["fair"]}, "both the prediction and a control"),
+    ],
+)
+def test_unusable_controls_are_refused(roles, message):
+    frame = applicants(300).assign(name=lambda f: "n" + f.index.astype(str) + "x", nothing=np.nan)
+    with pytest.raises((UsageError, DataError), match=message):
+        assess(described(frame, **roles), Predictions("fair")).table(adjusted=True)
+
+
+def test_a_metric_that_cannot_be_adjusted_is_refused():
+    result = assess(described(label="fair", favorable=True), Predictions("unfair"))
+    with pytest.raises(UsageError, match="Check 'equal_opportunity' in an assertion without it"):
+        result.assert_gap_below("equal_opportunity", 0.1, adjusted=True)
