@@ -33,7 +33,8 @@ def write_back(
         return _numbers_written_back(raw, after.to_numpy(), np.asarray(changed))
     new = after[changed]
     if not is_number(after):
-        spelling = dict(zip(before[::-1], raw[::-1], strict=True))
+        is_first = ~before.duplicated().to_numpy()
+        spelling = dict(zip(before[is_first], raw[is_first], strict=True))
         new = new.astype(object).map(lambda level: spelling.get(level, level), na_action="ignore")
     elif raw.dtype.kind == "m":
         new = pd.to_timedelta(new, unit="D")

@@ -18,7 +18,7 @@ from pytest_fairclean import (
 
 from ...support import FILL, QUICK, dataset, last_check, quick
 
-# Bickel, Hammel and O'Connell, "Sex Bias in Graduate Admissions: Data from Berkeley", Science, 1975.
+# From Bickel, Hammel and O'Connell (Science, 1975), as in the data set UCBAdmissions of R.
 # Men admitted and rejected, then women admitted and rejected.
 BERKELEY = {
     "A": (512, 313, 89, 19),
