@@ -126,12 +126,13 @@ class Judged(Result):
     def _impact_table(self) -> ImpactTable:
         return impact_table(self._trial, self._readings.evidence)
 
-    def _findings(self, gate: Gate) -> list[Finding]:
-        return self._readings.findings(gate)
+    def _scoped(self, gate: Gate, scope: Scope) -> Scoped:
+        """Put a gate in its scope, on the splits that it needs."""
+        return Scoped.of(self._trial, self._readings, gate, scope)
 
     def _assert(self, gate: Gate, scope: Scope) -> None:
         __tracebackhide__ = True
-        self._conclude(self._check_in(Scoped.of(self._trial, self._readings, gate, scope)))
+        self._conclude(self._check_in(self._scoped(gate, scope)))
 
     def _check_in(self, scoped: Scoped) -> AssessmentCheck:
         return scoped.check(lambda view, gate: self._seen_in(view)._check(gate), _harm)
