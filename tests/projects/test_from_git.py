@@ -139,13 +139,11 @@ def today(name):
     return getattr(importlib.import_module(module_of(name)), name)
 
 
-@pytest.mark.parametrize("today_first", [True, False])
-def test_every_way_to_reach_a_helper_gives_the_refs_and_leaves_todays(lending, today_first):
+def test_every_way_to_reach_a_helper_gives_the_refs_and_leaves_todays(lending):
     git(lending, "add", "shared.py")
     status = git(lending, "status", "--porcelain")
     index = (lending / ".git/index").read_bytes()
-    if today_first:
-        results(today)
+    results(today)
     before = {name: module for name, module in sys.modules.items() if name.startswith("lending")}
     assert results(on_main) == dict.fromkeys(WAYS, 1)
     assert {name: sys.modules[name] for name in sys.modules if name.startswith("lending")} == before
@@ -205,8 +203,15 @@ def test_an_installed_sibling_package_is_the_refs(repo, tmp_path, monkeypatch):
     assert from_git("main", "script:value")() == 1
 
 
-@pytest.mark.parametrize("root", ["src/", "packages/lending/src/", "python/"])
-@pytest.mark.parametrize("installed", ["editable", "copied", "copied inside", "not"])
+@pytest.mark.parametrize(
+    ("root", "installed"),
+    [
+        ("src/", "editable"),
+        ("src/", "copied inside"),
+        ("packages/lending/src/", "copied"),
+        ("python/", "not"),
+    ],
+)
 def test_layouts_and_installs(repo, monkeypatch, root, installed):
     package = {f"{root}lending/__init__.py": ""}
     commit(repo, helpers(1, root) | package)

@@ -1,6 +1,8 @@
 """How a Project's commands are run: how often, with which seeds and files, and how they end."""
 
+import io
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,6 +13,7 @@ import psutil
 import pytest
 
 from pytest_fairclean import Project, UsageError, assess, compare
+from pytest_fairclean.context import Context, using
 from pytest_fairclean.evaluation.execution.parallel import cores
 from pytest_fairclean.projects.copies.copy import Copy
 from pytest_fairclean.projects.copies.snapshot import take_snapshot
@@ -154,3 +157,26 @@ def test_a_signal_ends_every_process_and_the_next_run_removes_the_copies(repo, t
     code = "from pytest_fairclean.projects.copies.copy import lent_copy\nwith lent_copy(): pass"
     subprocess.run([sys.executable, "-c", code], env=variables, check=True)
     assert not list(temporary.iterdir())
+
+
+def test_a_terminal_shows_the_time_left(repo):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    project = flat(repo, train="sleep 0.6; python train.py")
+    with using(Context(terminal=(terminal := Terminal()))):
+        assess(table(), project, folds=2, repeats=1, n_jobs=1)
+    assert re.search(r"1/2 \[\d\d:\d\d<\d\d:\d\d", terminal.getvalue())
+
+
+def test_training_by_a_function_that_imports_each_sides_code(repo):
+    def train():
+        import learning
+        import rules
+
+        learning.train("data.csv", "models/m.json", rules.CAP)
+
+    project = flat(repo, train=train)
+    write(repo, {"rules.py": "CAP = 0"})
+    assert verdict(gate(project)) == "worse"
