@@ -61,14 +61,19 @@ class Rate:
     def series(self, outcomes: Outcomes, codes: Array, n: int) -> Iterator[Series]:
         """Measure the rate on each side, as a `Measure` does."""
         for counts, totals, places in confusions(outcomes, codes, n):
-            gradient = np.nan_to_num(self.gradient(totals))
-            slope = gradient.mean(axis=0)[:n]
-            yield Series(
-                self.of(totals)[:, :n],
-                outcomes.by_row(gradient.ravel()[places]),
-                np.abs(slope[:, [TP, FP]] - slope[:, [FN, TN]]).max(axis=1),
-                counts[:, :n, self.cells].sum(axis=2).mean(axis=0),
-            )
+            series = self.in_cells(counts, totals)
+            yield series._replace(influence=outcomes.by_row(series.influence.ravel()[places]))
+
+    def in_cells(self, counts: Array, totals: Array) -> Series:
+        """Measure the rate from confusion matrices. The influence is by cell."""
+        gradient = np.nan_to_num(self.gradient(totals))
+        slope = gradient.mean(axis=0)[:-1]
+        return Series(
+            self.of(totals)[:, :-1],
+            gradient,
+            np.abs(slope[:, [TP, FP]] - slope[:, [FN, TN]]).max(axis=1),
+            counts[:, :-1, self.cells].sum(axis=2).mean(axis=0),
+        )
 
     def gradient(self, cells: Array) -> Array:
         """Measure how far the rate moves for one more unit of weight in each cell."""

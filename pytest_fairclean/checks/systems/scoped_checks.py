@@ -109,7 +109,8 @@ class Scoped:
             or self.trial.settings.protocol == "paper"
         ):
             return []
-        measure = adjusted_measure(self.trial.data)
+        evidence = self.views[0].readings.evidence
+        measure = getattr(evidence, "adjusted", None) or adjusted_measure(self.trial.data)
         alpha = self.readings.evidence.alpha
         return [
             gap
