@@ -36,8 +36,8 @@ class Outcomes:
     person_ids: Array
     scale: float | None = None
     """For amounts, which are the `scores` and `labels`: the unit of all figures and limits."""
-    shares: Array | None = None
-    """The part of its row that each prediction stands for, if that is not the whole."""
+    fold: Array | None = None
+    """The split of its repeat that each prediction is from, if models were fitted."""
 
     @property
     def task(self) -> Task:
@@ -58,9 +58,7 @@ class Outcomes:
 
     @cached_property
     def weight(self) -> Array | None:
-        if self.weights is None:
-            return self.shares
-        return self.weights[self.row] * (1 if self.shares is None else self.shares)
+        return None if self.weights is None else self.weights[self.row]
 
     def among(self, kept: Array) -> "Outcomes":
         """Keep the predictions that a mask marks."""
@@ -72,7 +70,7 @@ class Outcomes:
             repeat=self.repeat[kept],
             decisions=(self.decisions[0][kept], self.decisions[1][kept]),
             scores=(self.scores[0][kept], self.scores[1][kept]),
-            shares=None if self.shares is None else self.shares[kept],
+            fold=None if self.fold is None else self.fold[kept],
         )
 
     def by_row(self, values: Array) -> Array:

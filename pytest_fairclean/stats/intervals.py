@@ -12,10 +12,8 @@ Interval: TypeAlias = Callable[[Array], tuple[Array, Array]]
 """From standard errors z to the low and high ends, for several checks along the last axis.
 At z = 0 the low end is the estimate."""
 
-_BAND_REACH = 1.1
-"""The band's interval is widened by this, for its bias."""
-_LEAST_REACH = 1 / 3
-"""However the band counts, the high end keeps this share of the plain count's reach."""
+_KEPT_SHARE = 0.5
+"""A gap that changes sides is new if it keeps this much of its size."""
 
 
 def _around(
@@ -36,29 +34,16 @@ def _around(
     return lambda z: (value - reach(z, -lean), value + reach(z, lean))
 
 
-def blended_with_band(plain: Interval, over_band: Interval) -> Interval:
-    """Move the high end of a plain count's interval halfway to that of the band's.
-
-    A crowd near the threshold biases the band. So it is left out where it shows less harm than
-    the plain count by more than the standard error of their difference, which is Hausman's.
-    Only the plain count can show harm, at the low end, or a gain.
-    """
-    plain_value, plain_error = _value_and_error(plain)
-    band_value, band_error = _value_and_error(over_band)
-    agrees = plain_value - band_value <= np.sqrt((plain_error**2 - band_error**2).clip(min=0))
+def among(whole: Interval, kept: Array) -> Interval:
+    """Keep the checks that a mask marks."""
 
     def interval(z: Array) -> tuple[Array, Array]:
-        low, high = plain(z)
-        blended = (high + over_band(_BAND_REACH * z)[1]) / 2
-        least = np.maximum(plain(_LEAST_REACH * z)[1], np.minimum(high, 0))
-        return low, np.where(agrees, np.maximum(blended, least), high)
+        everywhere = np.zeros((*z.shape[:-1], len(kept)))
+        everywhere[..., kept] = z
+        low, high = whole(everywhere)
+        return low[..., kept], high[..., kept]
 
     return interval
-
-
-def _value_and_error(interval: Interval) -> tuple[Array, Array]:
-    value = interval(np.zeros(1))[0]
-    return value, interval(np.ones(1))[1] - value
 
 
 def magnitude(signed: Interval) -> Interval:
@@ -91,8 +76,13 @@ def loss(estimates: Estimates, groups: Array, higher_is_better: bool = True) -> 
     return _around(estimates, sign * (baseline - cleaned), groups)
 
 
-def gap_growth(estimates: Estimates, references: Array, groups: Array) -> Interval:
-    """Bound the largest absolute gap after cleaning, less the largest before."""
+def gap_growth(
+    estimates: Estimates, references: Array, groups: Array, rate: int | None = None
+) -> Interval:
+    """Bound the largest absolute gap after cleaning, or that of one rate, less the largest before.
+
+    A rate that rests on too few people is passed over.
+    """
 
     def growth(before: Array, after: Array) -> Interval:
         difference = _around(estimates, after - before, references, groups)
@@ -100,8 +90,8 @@ def gap_growth(estimates: Estimates, references: Array, groups: Array) -> Interv
         return growth_of_size(difference, total)
 
     baseline, cleaned = _series(estimates)
-    least = [_across(np.minimum, [growth(b, c) for b in baseline]) for c in cleaned]
-    return _across(np.maximum, least)
+    least = [_across(np.fmin, [growth(b, c) for b in baseline]) for c in cleaned]
+    return _across(np.fmax, least) if rate is None else least[rate]
 
 
 def growth_of_size(difference: Interval, total: Interval) -> Interval:
@@ -126,6 +116,29 @@ def gap_shift(estimates: Estimates, references: Array, groups: Array) -> Interva
     moves = [after - before for before, after in zip(*_series(estimates), strict=True)]
     shifts = [magnitude(_around(estimates, move, references, groups)) for move in moves]
     return _across(np.maximum, shifts)
+
+
+def gap_turn(estimates: Estimates, references: Array, groups: Array) -> Interval:
+    """Bound the size of one rate's gap where it has changed sides."""
+    (before,), (after,) = _series(estimates)
+    mixes = before, after, after - before
+    return turned(*(_around(estimates, mix, references, groups) for mix in mixes))
+
+
+def turned(before: Interval, after: Interval, change: Interval) -> Interval:
+    """Bound the size of a gap that has changed sides and kept half its size. Others get zero.
+
+    The low end is above zero only if the change is significant too.
+    """
+    old, new = (each(np.zeros(1))[0] for each in (before, after))
+    has_turned = (old * new < 0) & (np.abs(new) >= _KEPT_SHARE * np.abs(old))
+
+    def interval(z: Array) -> tuple[Array, Array]:
+        low, high = magnitude(after)(z)
+        low = np.minimum(low, magnitude(change)(z)[0])
+        return np.where(has_turned, low, 0), np.where(has_turned, high, 0)
+
+    return interval
 
 
 def independent_sum(first: Interval, second: Interval, sign: int) -> Interval:

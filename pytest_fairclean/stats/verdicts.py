@@ -22,6 +22,13 @@ UNCHANGED = "unchanged"
 class Limits:
     tolerance: float
     rule_out: float
+    rule_out_people: float = 0
+    """A small group need only rule out a harm to so many of its people."""
+
+    @property
+    def arguments(self) -> dict[str, float]:
+        """The limits that are in force, under the names of an assertion's arguments."""
+        return {name: at for name, at in vars(self).items() if at or name != "rule_out_people"}
 
     @classmethod
     def of(cls, tolerance: float, rule_out: float | None, margin: float = 0.03) -> "Limits":
@@ -50,9 +57,16 @@ def critical_value(alpha: float) -> float:
 
 
 def judge(
-    intervals: Sequence[Interval], limits: Limits, alpha: float, among: Array | None = None
+    intervals: Sequence[Interval],
+    limits: Limits,
+    alpha: float,
+    among: Array | None = None,
+    bounds: Sequence[Array] | None = None,
 ) -> list[Judgement]:
-    """Judge all the checks of one assertion together. Only those `among` can be worse or better."""
+    """Judge all the checks of one assertion together. Only those `among` can be worse or better.
+
+    `bounds` gives, for each interval, what its checks must rule out in place of `rule_out`.
+    """
     if not intervals:
         return []
     z = critical_value(alpha)
@@ -60,8 +74,9 @@ def judge(
     estimate, low, high, z_worse, z_better, z_safe = np.hstack(columns)
     p_worse = 2 * ndtr(-z_worse)
     p_better = 2 * ndtr(-z_better)
+    bound = limits.rule_out if bounds is None else np.concatenate(bounds)
     verdicts = np.select(
-        [holm(p_worse, among) < alpha, ~(high < limits.rule_out), holm(p_better, among) < alpha],
+        [holm(p_worse, among) < alpha, ~(high < bound), holm(p_better, among) < alpha],
         [WORSE, INCONCLUSIVE, BETTER],
         NOT_WORSE,
     )

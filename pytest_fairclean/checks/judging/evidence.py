@@ -13,29 +13,18 @@ from ...report.records.checks import Finding
 from ...report.records.reasons import TooFewGroups
 from ...stats import intervals
 from ...stats.amounts import Mean
-from ...stats.band import over_band
 from ...stats.degenerate import Doubt, doubts_about_amounts, doubts_about_decisions
 from ...stats.dominance import dominated_groups
 from ...stats.estimates import Estimates, Outcomes, estimate_rates
 from ...stats.intervals import Interval
-from ...stats.metrics import Measure, Metric, Rate, need_labels
+from ...stats.metrics import Measure, Metric, need_labels
 from ...stats.verdicts import Judgement, Limits, growth_for_change, judge
+from .groups import everyone_else
+from .pending import Pending as Pending
 from .reasons import too_few, too_uneven
 
 Quantity = Callable[[Estimates, Array, Array], Interval]
 """From estimates and pairs of groups to an interval for each pair."""
-
-
-@dataclass(frozen=True)
-class Pending:
-    """Findings that await their verdicts, and the interval that decides them."""
-
-    findings: list[Finding]
-    interval: Interval
-    signed: Interval
-    """What a second opinion tests: for a gap's growth, the size of its signed change."""
-    floors: Array
-    """The least variance of each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +40,7 @@ class Evidence:
     """Whether the two sides are one system that got the same data."""
     trusts_selections: bool = False
     """Whether a selection rate counts even if the decisions say little about the labels."""
+    estimator: Callable[[Outcomes, Sequence[Measure], Array, int], Estimates] = estimate_rates
     higher_is_better: tuple[bool, bool] = (True, True)
     """For each side, False if a threshold is on the risk."""
 
@@ -61,6 +51,19 @@ class Evidence:
     @cached_property
     def everyone(self) -> Attribute:
         return Attribute("", ["everyone"], np.zeros(len(self.has_label), dtype=np.int8))
+
+    @cached_property
+    def together(self) -> "Evidence":
+        """The attributes of more than two groups, each as its reference and everyone else."""
+        pooled = (everyone_else(each, self.judged[each.name]) for each in self.attributes)
+        attributes = [each for each in pooled if each is not None]
+        judged = {each.name: np.ones(2, dtype=bool) for each in attributes}
+        return replace(self, attributes=attributes, judged=judged)
+
+    def attribute_of(self, finding: Finding) -> Attribute:
+        """Return the attribute whose groups a finding names, or for an overall score `everyone`."""
+        attributes = (self.together if finding.is_together else self).attributes
+        return next((each for each in attributes if each.name == finding.attribute), self.everyone)
 
     @cached_property
     def labelled(self) -> Outcomes:
@@ -89,8 +92,16 @@ class Evidence:
         return self._estimates[key]
 
     def gap_changes(self, metric: Metric) -> list[Pending]:
-        """Ask whether each of a metric's gaps grows."""
-        return self.gaps(metric, intervals.gap_growth, signed=intervals.gap_shift)
+        """Ask whether each of a metric's gaps grows or changes sides, for everyone else too."""
+        return [*self._changes(metric), *map(_as_together, self.together._changes(metric))]
+
+    def group_losses(self, metric: Metric) -> list[Pending]:
+        """Ask whether each group's own rate falls, and that of everyone else."""
+        together = [self.together.losses(metric, each) for each in self.together.attributes]
+        return [
+            *(self.losses(metric, each) for each in self.attributes),
+            *(_as_together(each).only(np.array([False, True])) for each in together),
+        ]
 
     def gaps(
         self,
@@ -116,13 +127,10 @@ class Evidence:
             uneven = self._uneven_groups(metric, attribute, of_change=signed is not None)
             findings = [too_uneven(finding, uneven) for finding in findings]
             floors = estimates.floor.max(axis=0)
-            interval = quantity(estimates, references, groups)
-            if signed and (band := self._band_estimates(attribute, metric.rates)):
-                interval = intervals.blended_with_band(interval, quantity(band, references, groups))
             pending.append(
                 Pending(
                     findings,
-                    interval,
+                    quantity(estimates, references, groups),
                     (signed or quantity)(estimates, references, groups),
                     np.maximum(floors[references], floors[groups]),
                 )
@@ -152,18 +160,15 @@ class Evidence:
         uneven = self._uneven_groups(metric, attribute, of_change=True)
         findings = [too_uneven(finding, uneven) for finding in findings]
         higher_is_better = all(rate.higher_is_better for rate in metric.rates)
-        interval = plain = intervals.loss(estimates, groups, higher_is_better)
-        if band := self._band_estimates(attribute, metric.rates):
-            interval = intervals.blended_with_band(
-                plain, intervals.loss(band, groups, higher_is_better)
-            )
-        return Pending(findings, interval, plain, estimates.floor.max(axis=0)[groups])
+        interval = intervals.loss(estimates, groups, higher_is_better)
+        return Pending(findings, interval, interval, estimates.floor.max(axis=0)[groups])
 
     def judgements(
         self, pending: Sequence[Pending], limits: Limits, alpha: float, of_change: bool
     ) -> list[Judgement]:
         """Judge the pending findings together."""
-        judgements = judge([each.interval for each in pending], limits, alpha)
+        bounds = [each.bounds for each in pending]
+        judgements = judge([each.interval for each in pending], limits, alpha, bounds=bounds)
         if not of_change:
             return judgements
         floors = [floor for each in pending for floor in each.floors]
@@ -172,15 +177,13 @@ class Evidence:
             for each, floor in zip(judgements, floors, strict=True)
         ]
 
-    @cached_property
-    def _band(self) -> "Evidence | None":
-        outcomes = over_band(self.outcomes)
-        return None if outcomes is None else replace(self, outcomes=outcomes)
-
-    def _band_estimates(self, attribute: Attribute, rates: tuple[Measure, ...]) -> Estimates | None:
-        if not isinstance(rates[0], Rate) or self.is_unchanged or self._band is None:
-            return None
-        return self._band.estimates(attribute, rates)
+    def _changes(self, metric: Metric) -> list[Pending]:
+        growths = self.gaps(metric, intervals.gap_growth, signed=intervals.gap_shift)
+        turns = [
+            self.gaps(replace(metric, rates=(rate,)), intervals.gap_turn, signed=intervals.gap_turn)
+            for rate in metric.rates
+        ]
+        return [replace(each, turns=own) for each, *own in zip(growths, *turns, strict=True)]
 
     def _uneven_groups(
         self, metric: Metric, attribute: Attribute, of_change: bool
@@ -199,7 +202,12 @@ class Evidence:
 
     def _estimate(self, attribute: Attribute, rates: tuple[Measure, ...]) -> Estimates:
         outcomes = self.outcomes_for(rates)
-        return estimate_rates(outcomes, rates, attribute.codes, len(attribute.groups))
+        return self.estimator(outcomes, rates, attribute.codes, len(attribute.groups))
+
+
+def _as_together(pending: Pending) -> Pending:
+    findings = [replace(each, of_many=True, is_together=True) for each in pending.findings]
+    return replace(pending, findings=findings, turns=[_as_together(each) for each in pending.turns])
 
 
 def _pair_findings(
@@ -215,13 +223,13 @@ def _pair_findings(
     second = values[..., groups]
     shown = first - second
     distance = np.abs(shown)
-    gaps = distance[1].max(axis=0)
+    gaps = np.fmax.reduce(distance[1])
     if as_ratio:
         with np.errstate(all="ignore"):
             shown = np.minimum(first, second) / np.maximum(first, second)
         distance = 1 - shown
     # A metric of several rates shows the one that is furthest from parity.
-    leading = distance.argmax(axis=1)
+    leading = np.nan_to_num(distance, nan=-1).argmax(axis=1)
     return [
         Finding(
             metric=metric.name,

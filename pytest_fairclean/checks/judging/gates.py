@@ -5,15 +5,21 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ...errors import UsageError, listing
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding, LooserBound
 from ...report.wording.units import Units
 from ...stats import intervals
 from ...stats.amounts import BIAS
 from ...stats.metrics import METRICS, Metric, Rate, fairness_metric_named, need_labels
 from ...stats.verdicts import BETTER, INCONCLUSIVE, UNCHANGED, WORSE, Judgement, Limits
-from .evidence import Evidence, Pending
+from .bounds import looser_bounds, with_bounds
+from .evidence import Evidence
 from .limits import read_limit, require_limits
+from .new_gaps import new_gaps
+from .pending import Pending
 from .reasons import degenerate, rows_needed, too_small
+
+_PEOPLE = 10
+"""The default of `rule_out_people`."""
 
 
 @dataclass(frozen=True)
@@ -29,27 +35,34 @@ class Gate:
 
     @property
     def arguments(self) -> dict[str, float]:
-        return vars(self.limits)
+        return self.limits.arguments
 
     def pending(self, evidence: Evidence) -> list[Pending]:
-        pending = []
-        for metric in self.metrics:
-            if metric.is_overall:
-                pending.append(evidence.losses(metric, evidence.everyone))
-            else:
-                pending += evidence.gap_changes(metric)
-        return pending
+        """List the findings to be judged, each with the harm that it must rule out."""
+        return [
+            each
+            for metric in self.metrics
+            for each in with_bounds(self._asked(evidence, metric), evidence, metric, self.limits)
+        ]
+
+    def looser_bounds(self, evidence: Evidence) -> list[LooserBound]:
+        return looser_bounds(evidence, self.metrics, self.limits)
+
+    def _asked(self, evidence: Evidence, metric: Metric) -> list[Pending]:
+        if metric.is_overall:
+            return [evidence.losses(metric, evidence.everyone)]
+        return evidence.gap_changes(metric)
 
     def passes(self, finding: Finding) -> bool:
         return finding.verdict not in (WORSE, INCONCLUSIVE)
 
     def shows_no_real_harm(self, finding: Finding) -> bool:
-        """Tell whether a worsening of `rule_out` is ruled out, though a smaller one may be real."""
+        """Tell whether a finding's bound is ruled out, though a smaller harm may be real."""
         if finding.verdict == UNCHANGED:
             return True
-        return (
-            not finding.reasons and finding.high is not None and finding.high < self.limits.rule_out
-        )
+        if finding.reasons or finding.high is None or finding.rule_out is None:
+            return False
+        return finding.high < finding.rule_out
 
     def presented(self, finding: Finding) -> Finding:
         """Put a judged finding into the terms of this assertion."""
@@ -68,13 +81,17 @@ class Gate:
         findings = [
             self._decided(*each, evidence) for each in zip(findings, judgements, strict=True)
         ]
+        turned = {
+            each.pair: self._decided(each, size, evidence)
+            for _, each, size in new_gaps(pending, evidence, self.limits, alpha)
+        }
+        findings = [
+            each if each.verdict == WORSE else turned.get(each.pair, each) for each in findings
+        ]
         if not self.of_change:
             return findings
         floors = [floor for each in pending for floor in each.floors]
-        return [
-            too_small(finding, floor, self.limits.rule_out, alpha)
-            for finding, floor in zip(findings, floors, strict=True)
-        ]
+        return [too_small(*each, alpha) for each in zip(findings, floors, strict=True)]
 
     def _decided(self, finding: Finding, judgement: Judgement, evidence: Evidence) -> Finding:
         if self.of_change and evidence.is_unchanged:
@@ -122,7 +139,7 @@ class ImprovementGate(Gate):
     assertion = "assert_improves"
 
     def pending(self, evidence: Evidence) -> list[Pending]:
-        pending = super().pending(evidence)
+        pending = [each for each in super().pending(evidence) if not each.findings[0].is_together]
         if self.attribute is None:
             return pending
         return [each for each in pending if each.findings[0].attribute in (None, self.attribute)]
@@ -138,8 +155,11 @@ class GroupLossGate(Gate):
 
     assertion = "assert_no_group_worse"
 
-    def pending(self, evidence: Evidence) -> list[Pending]:
-        return [evidence.losses(m, each) for m in self.metrics for each in evidence.attributes]
+    def looser_bounds(self, evidence: Evidence) -> list[LooserBound]:
+        return looser_bounds(evidence, self.metrics, self.limits, of_gaps=False)
+
+    def _asked(self, evidence: Evidence, metric: Metric) -> list[Pending]:
+        return evidence.group_losses(metric)
 
 
 @dataclass(frozen=True)
@@ -162,8 +182,8 @@ class GapLimitGate(Gate):
     def arguments(self) -> dict[str, float]:
         return {"limit": self.limit}
 
-    def pending(self, evidence: Evidence) -> list[Pending]:
-        return evidence.gaps(self.metrics[0], intervals.gap_size)
+    def _asked(self, evidence: Evidence, metric: Metric) -> list[Pending]:
+        return evidence.gaps(metric, intervals.gap_size)
 
     def presented(self, finding: Finding) -> Finding:
         verdicts = {WORSE: "beyond limit", INCONCLUSIVE: INCONCLUSIVE}
@@ -180,8 +200,7 @@ class RatioLimitGate(GapLimitGate):
     def _bound(limit: float) -> float:
         return 1 - limit
 
-    def pending(self, evidence: Evidence) -> list[Pending]:
-        (metric,) = self.metrics
+    def _asked(self, evidence: Evidence, metric: Metric) -> list[Pending]:
         for attribute in () if metric.task.has_outcomes else evidence.attributes:
             if (
                 BIAS in metric.rates
@@ -200,10 +219,20 @@ class RatioLimitGate(GapLimitGate):
         return replace(super().presented(ratios), size_high=finding.high)
 
 
-def limits_of(tolerance: float, rule_out: float | None, units: Units) -> Limits:
+def limits_of(
+    tolerance: float, rule_out: float | None, units: Units, rule_out_people: float | None = None
+) -> Limits:
     """Read an assertion's limits on a change."""
+    require_limits(rule_out_people=rule_out_people)
     if units.scale is None:
-        return Limits.of(tolerance, rule_out)
+        if rule_out_people is None:
+            rule_out_people = _PEOPLE if rule_out is None else 0
+        return replace(Limits.of(tolerance, rule_out), rule_out_people=float(rule_out_people))
+    if rule_out_people:
+        raise UsageError(
+            "rule_out_people counts people whose decision changes, which has no meaning for "
+            "amounts. Set rule_out=, or merge the small groups."
+        )
     require_limits(tolerance, rule_out)
     allowed = read_limit("tolerance", tolerance, units, zero=True)
     if rule_out is None:

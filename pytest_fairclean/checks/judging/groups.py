@@ -9,6 +9,7 @@ from ...settings import Settings
 from ...stats.estimates import MIN_PEOPLE
 
 FINER_GROUPS = "among finer groups"
+EVERYONE_ELSE = "everyone else"
 
 
 def people_in(attribute: Attribute, rows: Array, person_ids: Array) -> list[int | None]:
@@ -24,6 +25,23 @@ def judged_groups(data: ParsedData, attribute: Attribute, rows: Array, settings:
     """Mark the groups that have at least `min_group_size` of the rows."""
     least = data.min_group_size if settings.min_group_size is None else settings.min_group_size
     return attribute.sizes(rows) >= least
+
+
+def everyone_else(attribute: Attribute, judged: Array) -> Attribute | None:
+    """Set the reference against all other judged groups as one, if there are several.
+
+    The reference is the first judged group: the privileged one, or else the largest.
+    """
+    if len(attribute.pairs(judged)[0]) < 2:
+        return None
+    reference = judged.argmax()
+    sides = np.append(np.where(judged, 1, -1), -1).astype(np.int8)
+    sides[reference] = 0
+    name = EVERYONE_ELSE
+    while name in attribute.groups:
+        name += " together"
+    groups = [attribute.groups[reference], name]
+    return Attribute(attribute.name, groups, sides[attribute.codes], attribute.has_privileged)
 
 
 def set_aside_notes(data: ParsedData, rows: Array, settings: Settings) -> list[str]:

@@ -2,7 +2,7 @@
 
 from ...errors import UsageError
 from ...report.wording.units import Units
-from ...settings import require_number, require_share
+from ...settings import require_number, require_share, require_whole
 
 
 def read_limit(name: str, value: float, units: Units, *, zero: bool = False) -> float:
@@ -27,9 +27,13 @@ def require_size(name: str, value: float, *, zero: bool = False) -> None:
         raise UsageError(f"{name} must be {'0 or more' if zero else 'above 0'}, not {value!r}.")
 
 
-def require_limits(tolerance: float = 0, rule_out: float | None = None) -> None:
-    """Refuse a tolerance and a rule_out that are wrong in any unit."""
+def require_limits(
+    tolerance: float = 0, rule_out: float | None = None, rule_out_people: float | None = None
+) -> None:
+    """Refuse limits on a change that are wrong in any unit."""
     require_size("tolerance", tolerance, zero=True)
+    if rule_out_people is not None:
+        require_whole("rule_out_people", rule_out_people, 0)
     if rule_out is None:
         return
     require_size("rule_out", rule_out)

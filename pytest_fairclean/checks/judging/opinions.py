@@ -13,6 +13,7 @@ from ...stats.verdicts import INCONCLUSIVE, WORSE, Limits, judge
 from .evidence import Evidence
 from .gates import Gate, with_judgement
 from .groups import FINER_GROUPS
+from .new_gaps import new_gaps
 
 _POOLED_ADVICE = (
     "this value is pooled with others, and by itself it seems to break the limit. Bring more of "
@@ -33,7 +34,7 @@ class SecondOpinion:
 def harms_found(opinions: Sequence[SecondOpinion], main: Evidence, gate: Gate) -> list[Finding]:
     """List the clear harms, and under a limit the pooled values that seem to break it."""
     opinions = [each for each in opinions if _can_speak(each.evidence, gate)]
-    harms = {each.subject: each for each in _clear_harms(opinions, gate, main.alpha)}
+    harms = {each.subject: each for each in _clear_harms(opinions, main, gate)}
     for opinion in opinions:
         if opinion.name == FINER_GROUPS and not gate.of_change:
             for doubt in _pooled_doubts(main, opinion.evidence, gate):
@@ -47,24 +48,35 @@ def _can_speak(evidence: Evidence, gate: Gate) -> bool:
     return all(len(evidence.outcomes_for(metric.rates).row) for metric in gate.metrics)
 
 
-def _clear_harms(opinions: Sequence[SecondOpinion], gate: Gate, alpha: float) -> list[Finding]:
+def _clear_harms(opinions: Sequence[SecondOpinion], main: Evidence, gate: Gate) -> list[Finding]:
     """Find estimates of `rule_out` or more whose signed change is significant among them all."""
-    asked = [(each, pending) for each in opinions for pending in gate.pending(each.evidence)]
+    asked = [
+        (each, pending)
+        for each in opinions
+        for pending in gate.pending(each.evidence)
+        if not (each.name == FINER_GROUPS and pending.findings[0].is_together)
+    ]
     findings = [(each, finding) for each, pending in asked for finding in pending.findings]
     if not findings:
         return []
+    alpha = main.alpha
     is_own = np.array([each.concerns(found) and not found.reasons for each, found in findings])
     sizes = judge([pending.interval for _, pending in asked], gate.limits, alpha, is_own)
     tolerance = Limits(gate.limits.tolerance, np.inf)
     changes = judge([pending.signed for _, pending in asked], tolerance, alpha, is_own)
-    return [
-        replace(
-            with_judgement(finding, replace(size, verdict=WORSE, p_value=change.p_value)),
-            opinion=opinion.name,
-            opinion_advice=opinion.advice,
-        )
+    harms = [
+        (opinion, finding, replace(size, verdict=WORSE, p_value=change.p_value))
         for (opinion, finding), size, change in zip(findings, sizes, changes, strict=True)
         if change.verdict == WORSE and size.estimate >= gate.limits.rule_out
+    ]
+    turned = [
+        (asked[place][0], finding, size)
+        for place, finding, size in new_gaps([each for _, each in asked], main, gate.limits, alpha)
+    ]
+    return [
+        replace(with_judgement(finding, size), opinion=opinion.name, opinion_advice=opinion.advice)
+        for opinion, finding, size in [*turned, *harms]
+        if opinion.concerns(finding)
     ]
 
 

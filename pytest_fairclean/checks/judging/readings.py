@@ -72,6 +72,7 @@ class Readings:
         for opinion in self.opinions:
             yield opinion.name, opinion.evidence
         for alternative in self.alternatives:
+            yield _qualified(None, alternative), alternative.readings.evidence
             for name, evidence in alternative.readings._opinions():
                 yield _qualified(name, alternative), evidence
 
@@ -97,7 +98,7 @@ class Readings:
             elsewhere += [
                 _found_only_under(alternative, other)
                 for subject, other in others.items()
-                if subject not in known
+                if subject not in known and not gate.passes(other.finding)
             ]
         return _joined(weighed, elsewhere)
 
@@ -171,11 +172,11 @@ def _is_cleared(
 
 
 def _found_only_under(alternative: Alternative, weighed: _Weighed) -> _Weighed:
-    """Turn what a second opinion finds only under an alternative into that one's question."""
+    """Turn what fails only under an alternative, and has no counterpart, into its question."""
     harm = weighed.finding
     nested = [question for each in weighed.disagreements for question in each.questions]
     disagreement = Disagreement(questions=(alternative.question, *nested), ways=(_way(harm),))
-    opinion = _qualified(harm.opinion or "", alternative)
+    opinion = _qualified(harm.opinion, alternative)
     return _Weighed(replace(harm, opinion=opinion, reasons=()), (disagreement,))
 
 
@@ -228,5 +229,5 @@ def _joined(findings: Sequence[_Weighed], harms: Sequence[_Weighed]) -> list[_We
     return joined
 
 
-def _qualified(opinion: str, alternative: Alternative) -> str:
-    return f"{opinion}, {alternative.condition}"
+def _qualified(opinion: str | None, alternative: Alternative) -> str:
+    return ", ".join(filter(None, [opinion, alternative.condition]))

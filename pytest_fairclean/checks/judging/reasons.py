@@ -49,10 +49,13 @@ def too_few(
     return finding
 
 
-def too_small(finding: Finding, floor: float, rule_out: float, alpha: float) -> Finding:
+def too_small(finding: Finding, floor: float, alpha: float) -> Finding:
     """Say so if a group is so small that its least variance, `floor`, forbids a pass."""
+    if finding.verdict != INCONCLUSIVE or finding.reasons or finding.people is not None:
+        return finding
     z = critical_value(alpha)
-    if finding.verdict != INCONCLUSIVE or finding.reasons or z * floor**0.5 < rule_out:
+    rule_out = finding.rule_out
+    if rule_out is None or z * floor**0.5 < rule_out:
         return finding
     people = float(f"{z * UNSEEN_CHANGES**0.5 / rule_out:.1g}")
     return replace(finding, people_needed=round(people))

@@ -20,7 +20,6 @@ from ..judging.gates import Gate, GroupLossGate, ImprovementGate, limits_of
 from ..result import uses
 from .judged import Judged, as_table
 from .scope import Scope
-from .scoped_checks import Scoped
 
 TABLE_COLUMNS = [
     *("metric", "attribute", "group", "reference", "baseline", "cleaned"),
@@ -33,7 +32,7 @@ class BaseComparison(Judged):
     """Two systems' decisions on the same rows."""
 
     def __repr__(self) -> str:
-        baseline, cleaned = (run.side for run in self._trial.runs)
+        baseline, cleaned = self._sides
         return f"<Comparison: {cleaned.name} against {baseline.name}, {cleaned.model_name}>"
 
     @cached_property
@@ -48,6 +47,7 @@ class BaseComparison(Judged):
         *metrics: str | Rate,
         tolerance: float = 0,
         rule_out: float | None = None,
+        rule_out_people: int | None = None,
         thresholds: Iterable[float] | None = None,
         adjusted: bool = False,
     ) -> pd.DataFrame:
@@ -57,8 +57,8 @@ class BaseComparison(Judged):
         itself in the column `opinion`.
         """
         scope = Scope.of(thresholds, adjusted)
-        gate = self._gate(scope.named(metrics, self._trial.data), tolerance, rule_out)
-        scoped = Scoped.of(self._trial, self._readings, gate, scope)
+        gate = self._gate(scope.named(metrics, self._data), tolerance, rule_out, rule_out_people)
+        scoped = self._scoped(gate, scope)
         findings = scoped.readings.findings(gate)
         return scoped.table(findings, as_table(findings, TABLE_COLUMNS, self._scale))
 
@@ -68,6 +68,7 @@ class BaseComparison(Judged):
         *metrics: str | Rate,
         tolerance: float = 0,
         rule_out: float | None = None,
+        rule_out_people: int | None = None,
         thresholds: Iterable[float] | None = None,
         adjusted: bool = False,
     ) -> None:
@@ -81,6 +82,8 @@ class BaseComparison(Judged):
                 limits are in the unit that `Dataset(limits_in=)` names.
             rule_out: A worsening that must be ruled out. By default, `tolerance` + 0.03, which
                 for amounts is 0.03 standard deviations.
+            rule_out_people: Among more than two groups, a small group need only rule out a harm
+                to so many of its people. By default 10, or 0 if `rule_out` is given.
             thresholds: Check with both sides' scores cut at each of these, in place of their own
                 cut-offs. That takes no fit, and a pass claims no other threshold.
             adjusted: Judge gaps among people who are alike in `Dataset(controls=)`. The metric is
@@ -88,7 +91,10 @@ class BaseComparison(Judged):
         """
         __tracebackhide__ = True
         scope = Scope.of(thresholds, adjusted)
-        self._assert(self._gate(scope.named(metrics, self._trial.data), tolerance, rule_out), scope)
+        self._assert(
+            self._gate(scope.named(metrics, self._data), tolerance, rule_out, rule_out_people),
+            scope,
+        )
 
     @uses
     def assert_improves(
@@ -102,7 +108,7 @@ class BaseComparison(Judged):
             adjusted: As for `assert_not_worse`.
         """
         __tracebackhide__ = True
-        data = self._trial.data
+        data = self._data
         scope = Scope.of(adjusted=adjusted)
         gate = ImprovementGate(
             metrics_for(data, scope.named(metrics, data)), Limits.of(0, None), attribute
@@ -124,6 +130,7 @@ class BaseComparison(Judged):
         *,
         tolerance: float = 0,
         rule_out: float | None = None,
+        rule_out_people: int | None = None,
         thresholds: Iterable[float] | None = None,
     ) -> None:
         """Fail if any group's own rate worsens, whatever becomes of the gap.
@@ -133,11 +140,12 @@ class BaseComparison(Judged):
                 selection rate. For amounts, "bias" (the default), "mean_prediction" or "mae".
             tolerance: As for `assert_not_worse`.
             rule_out: As for `assert_not_worse`.
+            rule_out_people: As for `assert_not_worse`.
             thresholds: As for `assert_not_worse`.
         """
         __tracebackhide__ = True
-        metrics = own_rates_for(self._trial.data, rate)
-        limits = limits_of(tolerance, rule_out, self._units)
+        metrics = own_rates_for(self._data, rate)
+        limits = limits_of(tolerance, rule_out, self._units, rule_out_people)
         self._assert(GroupLossGate(metrics, limits), Scope.of(thresholds))
 
     @uses
@@ -151,10 +159,14 @@ class BaseComparison(Judged):
         self._conclude(check_output(self._trial, schema))
 
     def _gate(
-        self, metrics: Sequence[str | Rate], tolerance: float, rule_out: float | None
+        self,
+        metrics: Sequence[str | Rate],
+        tolerance: float,
+        rule_out: float | None,
+        rule_out_people: int | None = None,
     ) -> Gate:
-        limits = limits_of(tolerance, rule_out, self._units)
-        return Gate(metrics_for(self._trial.data, metrics), limits)
+        limits = limits_of(tolerance, rule_out, self._units, rule_out_people)
+        return Gate(metrics_for(self._data, metrics), limits)
 
     def _default_check(self) -> Check:
         return self._check_of(self.assert_not_worse)
@@ -168,6 +180,7 @@ class BaseComparison(Judged):
             levelling += precision_by_denial(check.findings, self._readings.evidence)
         warnings = [*levelling, *self._alarms(check), *check.warnings]
         shared: dict[str, Any] = vars(check) | {"kind": "comparison", "warnings": warnings}
+        shared["looser_bounds"] = gate.looser_bounds(self._readings.evidence)
         return ComparisonCheck(
             **shared,
             baseline=side_names(trial)[0],

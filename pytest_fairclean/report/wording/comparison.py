@@ -41,8 +41,7 @@ def headline(check: AssessmentCheck) -> str:
     if not check.findings:
         return f"The decisions of {check.subject}, by group. No limit was checked."
     if check.verdict == "unchanged":
-        where = " in every split" if check.is_trained else ""
-        return f"{check.subject} changes nothing: both sides' models get the same data{where}."
+        return f"{check.subject} changes nothing: everyone gets the same scores and decisions."
     finding = check.findings[0]
     if check.assertion in (_GAP, _RATIO):
         sentence = _limit_headline(check, finding)
@@ -64,9 +63,9 @@ def _failure_headline(check: AssessmentCheck, finding: Finding) -> str:
             finding.opinion, f"{check.subject} {verb} {topic}: {_movement(check, finding)}"
         )
     if finding.verdict == "inconclusive" and (finding.reasons or check.assertion != _IMPROVES):
+        bound = Units.of(check).limit(finding.rule_out or check.limits["rule_out"])
         why = reasons.why(check, finding) or (
-            f"{_movement(check, finding)}, and a worsening of "
-            f"{Units.of(check).limit(check.limits['rule_out'])} is not ruled out"
+            f"{_movement(check, finding)}, and a worsening of {bound} is not ruled out"
         )
         return f"Cannot tell whether {check.subject} worsens {_placed_topic(finding)}: {why}"
     return f"{check.subject} is not shown to improve {topic}: {_movement(check, finding)}"

@@ -74,7 +74,7 @@ def _obstacle(check: SweepCheck, candidate: CandidateSummary) -> str:
         return "; ".join(filter(None, [harm, reasons.why(check, candidate)]))
     return reasons.why(check, candidate) or (
         f"it may worsen {_topic(candidate)} by {units.amount(candidate.high)}, and "
-        f"{units.limit(check.limits['rule_out'])} must be ruled out"
+        f"{units.limit(candidate.rule_out or check.limits['rule_out'])} must be ruled out"
     )
 
 

@@ -1,0 +1,180 @@
+"""The harm that each finding must rule out: so many points, or in a small group so many people.
+
+A hundred people cannot rule out 3 points. So among more than two groups, everyone else is judged
+together against the reference at `rule_out`, and each small group at `rule_out_people` of its own.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array
+from ...data.groups.attributes import Attribute
+from ...report.records.findings import Finding, LooserBound
+from ...report.records.reasons import TooFewPeople
+from ...stats import intervals
+from ...stats.estimates import confusions
+from ...stats.metrics import Measure, Metric, Rate
+from ...stats.verdicts import Limits, critical_value
+from .evidence import Evidence
+from .groups import people_in
+from .pending import Pending
+
+
+class _Bounds(NamedTuple):
+    """What one attribute's groups must rule out, by rate and group."""
+
+    harm: Array
+    """Infinite for a group that is judged only within everyone else."""
+    people: Array
+
+
+def with_bounds(
+    pending: Sequence[Pending], evidence: Evidence, metric: Metric, limits: Limits
+) -> Iterator[Pending]:
+    """Give each finding on a metric its bound, and leave out those on the smallest groups."""
+    covered = {each.findings[0].attribute for each in pending if each.findings[0].is_together}
+    attributes = {each.name: each for each in evidence.attributes}
+    for each in pending:
+        first = each.findings[0]
+        if first.is_together or first.attribute not in covered or not _loosens(metric, limits):
+            yield _at_rule_out(each, limits)
+            continue
+        attribute = attributes[str(first.attribute)]
+        if (loosened := _loosened(each, evidence, attribute, metric, limits)).findings:
+            yield loosened
+
+
+def looser_bounds(
+    evidence: Evidence, metrics: Sequence[Metric], limits: Limits, of_gaps: bool = True
+) -> list[LooserBound]:
+    """List the groups that must rule out less than `rule_out`, and how much."""
+    covered = [each.name for each in evidence.together.attributes]
+    found = [
+        LooserBound(
+            attribute=attribute.name,
+            group=attribute.groups[group],
+            rate=rate.name,
+            rule_out=harms[group],
+        )
+        for attribute in evidence.attributes
+        if attribute.name in covered and not evidence.is_unchanged
+        for metric in metrics
+        if _loosens(metric, limits)
+        for rate, harms in zip(
+            metric.rates, _bounds(evidence, attribute, metric, limits, of_gaps).harm, strict=True
+        )
+        for group in np.flatnonzero(evidence.judged[attribute.name] & (harms > limits.rule_out))
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _at_rule_out(pending: Pending, limits: Limits) -> Pending:
+    """Hold every finding to the check's own bound."""
+    findings = [replace(each, rule_out=limits.rule_out) for each in pending.findings]
+    return replace(pending, findings=findings)
+
+
+def _loosens(metric: Metric, limits: Limits) -> bool:
+    """Tell whether a harm can be counted in people, which is so for rates of decisions."""
+    is_of_rates = all(isinstance(each, Rate) for each in metric.rates)
+    return limits.rule_out_people > 0 and is_of_rates and not metric.is_overall
+
+
+def _loosened(
+    pending: Pending, evidence: Evidence, attribute: Attribute, metric: Metric, limits: Limits
+) -> Pending:
+    """Hold each finding to the bound of its smaller group."""
+    of_gaps = pending.findings[0].reference is not None
+    bounds = _bounds(evidence, attribute, metric, limits, of_gaps)
+    places = {name: place for place, name in enumerate(attribute.groups)}
+    pairs = [[places[str(f.group)], places[str(f.reference or f.group)]] for f in pending.findings]
+    harms = bounds.harm[:, pairs].max(axis=2)
+    people = bounds.people[:, pairs].min(axis=2)
+    deciding = _deciding_rates(evidence, attribute, metric, harms)
+    waived = {
+        (metric.rates[rate].name, attribute.groups[group])
+        for rate, group in np.argwhere(np.isinf(bounds.harm))
+    }
+    findings = [
+        _held_to(_excused(finding, waived), harms[rate, i], people[rate, i], limits)
+        for i, (finding, rate) in enumerate(zip(pending.findings, deciding, strict=True))
+    ]
+    return replace(pending, findings=findings).only(np.isfinite(harms).any(axis=0))
+
+
+def _held_to(finding: Finding, harm: float, people: float, limits: Limits) -> Finding:
+    if finding.reasons or harm <= limits.rule_out:
+        return replace(finding, rule_out=limits.rule_out)
+    return replace(finding, rule_out=harm, people=people)
+
+
+def _excused(finding: Finding, waived: set[tuple[str, str]]) -> Finding:
+    """Let a metric of several rates stand on those that have enough people."""
+    reasons = tuple(
+        each
+        for each in finding.reasons
+        if not (isinstance(each, TooFewPeople) and (each.rate, each.group) in waived)
+    )
+    return replace(finding, reasons=reasons)
+
+
+def _deciding_rates(
+    evidence: Evidence, attribute: Attribute, metric: Metric, harms: Array
+) -> Array:
+    """Choose whose bound each pair shows: the tightest that is broken, or else the loosest.
+
+    Each rate must keep its own bound, so that a rate of few people excuses no harm to another.
+    """
+    if len(metric.rates) == 1:
+        return np.zeros(harms.shape[1], dtype=int)
+    alone = replace(evidence, attributes=[attribute])
+    z = np.array(critical_value(evidence.alpha))
+    highs = [
+        alone.gaps(metric, partial(intervals.gap_growth, rate=rate))[0].interval(z)[1]
+        for rate in range(len(metric.rates))
+    ]
+    is_broken = np.array(highs) >= harms
+    tightest_broken = np.where(is_broken, harms, np.inf).argmin(axis=0)
+    loosest = np.where(np.isfinite(harms), harms, 0).argmax(axis=0)
+    return np.where(is_broken.any(axis=0), tightest_broken, loosest)
+
+
+def _bounds(
+    evidence: Evidence, attribute: Attribute, metric: Metric, limits: Limits, of_gaps: bool
+) -> _Bounds:
+    people = np.array([_people_behind(evidence, attribute, rate) for rate in metric.rates])
+    # The side with more people counts, so that turning a group down cannot loosen its bound.
+    fewest, most = people.min(axis=1), people.max(axis=1)
+    allowed = limits.rule_out_people
+    harm = np.maximum(allowed / most.clip(min=1), limits.rule_out)
+    values = evidence.estimates(attribute, metric.rates).values.reshape(2, *most.shape)
+    is_tiny = (fewest < allowed) & (most - fewest < allowed)
+    harm[is_tiny & np.isnan(values).any(axis=0)] = np.inf
+    if not of_gaps:  # no finding on everyone else covers the reference's own rate
+        harm[:, evidence.judged[attribute.name].argmax()] = limits.rule_out
+    return _Bounds(harm, most)
+
+
+def _people_behind(evidence: Evidence, attribute: Attribute, rate: Measure) -> Array:
+    """Count, by side and group, the people behind a rate in all the data, tested or not."""
+    assert isinstance(rate, Rate)
+    outcomes = evidence.outcomes_for((rate,))
+    rows = np.flatnonzero(evidence.has_label | (not rate.needs_labels))
+
+    def count(among: Array) -> Array:
+        people = people_in(attribute, among, outcomes.person_ids)
+        return attribute.sizes(among) if None in people else np.array(people)
+
+    by_label = np.column_stack([count(rows[outcomes.labels[rows] == label]) for label in (0, 1)])
+    is_behind = rate.cells.reshape(2, 2)
+    sides = []
+    for confusion in confusions(outcomes, attribute.codes, len(attribute.groups)):
+        cells = confusion.counts.sum(axis=0)[:-1].reshape(-1, 2, 2)
+        tested = cells.sum(axis=2)
+        shares = (cells * is_behind).sum(axis=2) / tested.clip(min=1)
+        sides.append((by_label * np.where(tested > 0, shares, is_behind.any(axis=1))).sum(axis=1))
+    return np.minimum(sides, count(rows)).round(6)
