@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, combinations_with_replacement, permutations
-from typing import ClassVar, NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from scipy import sparse
@@ -50,6 +50,10 @@ class Outcomes:
     @cached_property
     def scored(self) -> Array:
         return np.flatnonzero(np.bincount(self.row))
+
+    @cached_property
+    def has_a_row_a_person(self) -> bool:
+        return np.array_equal(self.person_ids[self.scored], self.scored)
 
     @cached_property
     def cells(self) -> list[Array]:
@@ -173,15 +177,80 @@ class Measure(Protocol):
         """Measure the baseline, then the cleaned side. Rows in no group have the code `n`."""
 
 
+@runtime_checkable
+class OfCells(Protocol):
+    """A measure that a confusion matrix is enough for."""
+
+    def in_cells(self, counts: Array, totals: Array) -> Series:
+        """Measure a `Confusion`. The influence is that of a unit of weight in each of its cells."""
+
+
+class _Parts(NamedTuple):
+    """People's influences, by series and then by person or kind of person."""
+
+    values: Array
+    groups: Array
+    squares: Array | int = 1
+    """For kinds, the sum of their people's squared weights."""
+    cubes: Array | int = 1
+
+
 def estimate_rates(outcomes: Outcomes, rates: Sequence[Measure], codes: Array, n: int) -> Estimates:
     """Estimate both sides' figures. `codes` gives each row's group below `n`, or -1."""
+    of_cells = [rate for rate in rates if isinstance(rate, OfCells)]
+    if len(of_cells) == len(rates) and outcomes.repeats == 1 and outcomes.has_a_row_a_person:
+        return _from_tallies(outcomes, of_cells, codes, n)
     codes = np.where(codes < 0, n, codes.astype(np.intp))
     people_per_row, typical_weight = _people(outcomes, codes, n)
     by_side = zip(*(rate.series(outcomes, codes, n) for rate in rates), strict=True)
     series = chain.from_iterable(by_side)
     by_repeat, influences, steps, rows = map(np.array, zip(*series, strict=True))
     floors = UNSEEN_CHANGES * (steps * typical_weight) ** 2
-    return _assemble(outcomes, codes, by_repeat, influences, floors, rows * people_per_row)
+    if outcomes.has_a_row_a_person:
+        parts = _Parts(influences, codes[outcomes.scored])
+        return _assemble(by_repeat, parts, _within_groups(parts, n), floors, rows * people_per_row)
+    by_person = _by_person(outcomes, codes, influences, n)
+    # Each person's entries for one group lie side by side.
+    count = len(influences)
+    parts = _Parts(by_person.data.reshape(-1, count).T, by_person.indices[::count] // count)
+    covariance = (by_person.T @ by_person).toarray()
+    return _assemble(by_repeat, parts, covariance, floors, rows * people_per_row)
+
+
+def _from_tallies(outcomes: Outcomes, rates: Sequence[OfCells], codes: Array, n: int) -> Estimates:
+    """Reach the same figures in one pass. People differ only in group, label and two decisions."""
+    shape = n + 1, 2, 2, 2
+    kinds = 2 * outcomes.cells[0] + outcomes.decisions[1]
+    kinds = kinds + 8 * np.arange(n + 1)[codes[outcomes.row]]  # -1 picks the last
+    counts = np.bincount(kinds, minlength=np.prod(shape)).astype(float).reshape(shape)
+    totals = squares = cubes = counts
+    if (weight := outcomes.weight) is not None:
+        powers = weight, weight**2, weight**2 * weight
+        totals, squares, cubes = (np.bincount(kinds, p, counts.size).reshape(shape) for p in powers)
+    series = []
+    for other_side in 3, 2:
+        confusion = [each.sum(axis=other_side).reshape(1, n + 1, 4) for each in (counts, totals)]
+        for rate in rates:
+            own = rate.in_cells(*confusion)
+            influence = np.expand_dims(own.influence.reshape(shape[:3]), other_side)
+            series.append(own._replace(influence=np.broadcast_to(influence, shape).ravel()))
+    by_repeat, influences, steps, rows = map(np.array, zip(*series, strict=True))
+    total, square = (each.sum(axis=(1, 2, 3))[:n] for each in (totals, squares))
+    floors = UNSEEN_CHANGES * (steps * square / np.where(total > 0, total, 1)) ** 2
+    parts = _Parts(influences, np.arange(n + 1).repeat(8), squares.ravel(), cubes.ravel())
+    return _assemble(by_repeat, parts, _within_groups(parts, n), floors, rows)
+
+
+def _within_groups(parts: _Parts, n: int) -> Array:
+    """Give the covariance by group and series, twice over, where nobody is in two groups."""
+    count = len(parts.values)
+    covariance = np.zeros((n, count, n, count))
+    groups = np.arange(n)
+    for i, j in combinations_with_replacement(range(count), 2):
+        products = parts.values[i] * parts.values[j] * parts.squares
+        total = np.bincount(parts.groups, products, n)[:n]
+        covariance[groups, i, groups, j] = covariance[groups, j, groups, i] = total
+    return covariance.reshape(n * count, n * count)
 
 
 def _by_person(outcomes: Outcomes, codes: Array, values: Array, n: int) -> sparse.csr_array:
@@ -200,32 +269,26 @@ def _people(outcomes: Outcomes, codes: Array, n: int) -> tuple[Array, Array]:
     """Give each group's people per row, and the weight of the person behind a typical row."""
     rows = outcomes.scored
     weights = np.ones(len(rows)) if outcomes.weights is None else outcomes.weights[rows]
-    people = _by_person(outcomes, codes, weights[None], n)
-    count, total, squares = (np.bincount(people.indices, people.data**p, n) for p in (0, 1, 2))
-    sizes = np.bincount(codes[rows], minlength=n)[:n]
+    groups = codes[rows]
+    sizes = np.bincount(groups, minlength=n)[:n]
+    if not outcomes.has_a_row_a_person:
+        people = _by_person(outcomes, codes, weights[None], n)
+        groups, weights = people.indices, people.data
+    count, total, squares = (np.bincount(groups, w, n)[:n] for w in (None, weights, weights**2))
     return count / sizes.clip(min=1), squares / np.where(total > 0, total, 1)
 
 
 def _assemble(
-    outcomes: Outcomes,
-    codes: Array,
-    by_repeat: Array,
-    influences: Array,
-    floor: Array,
-    people: Array,
+    by_repeat: Array, parts: _Parts, covariance: Array, floor: Array, people: Array
 ) -> Estimates:
     series, repeats, n = by_repeat.shape
-    by_person = _by_person(outcomes, codes, influences, n)
-    covariance = (by_person.T @ by_person).toarray()
     if repeats > 1:  # an unsteady model moves many rows at once, which no one row shows
         flat = np.nan_to_num(by_repeat).transpose(2, 0, 1).reshape(n * series, repeats)
         covariance += np.cov(flat) / repeats
-    # Each person's entries for one group lie side by side.
-    parts = by_person.data.reshape(-1, series).T
-    groups = by_person.indices[::series] // series
     third = np.empty((series, series, series, n))
     for indices in combinations_with_replacement(range(series), 3):
-        moment = np.bincount(groups, parts[list(indices)].prod(axis=0), n)
+        first, second, last = (parts.values[i] for i in indices)
+        moment = np.bincount(parts.groups, first * second * last * parts.cubes, n)[:n]
         for order in permutations(indices):
             third[order] = moment
     values = np.where(people >= MIN_PEOPLE - 1e-9, by_repeat.mean(axis=1), np.nan)
