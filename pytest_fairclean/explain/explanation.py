@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -193,7 +194,7 @@ class Explanation:
             or not self._variants.trial.cleaned.side.is_trained
         ):
             return None
-        attribute = self._evidence.everyone if self._metric.is_overall else self._attribute
+        attribute = self._evidence.attribute_of(finding)
         return decision_costs(self._evidence.outcomes, finding, attribute, rates[0])
 
     def _effect(self, undone: Finding) -> float:
@@ -207,7 +208,14 @@ class Explanation:
         return np.copysign(1, whole.cleaned) * (whole.cleaned - (undone.cleaned or 0))
 
     def _pick(self, evidence: Evidence) -> Finding:
-        return next(f for f in self._gate.judge(evidence) if f.subject == self._about.subject)
+        about = self._about
+        # A variant may leave a small group with too few people for a finding of its own.
+        unmeasured = replace(
+            about, cleaned=np.nan, worsening=np.nan, low=np.nan, high=np.nan, verdict="inconclusive"
+        )
+        return next(
+            (f for f in self._gate.judge(evidence) if f.subject == about.subject), unmeasured
+        )
 
     def _measure(self, trial: Trial) -> Finding:
         return self._pick(evidence_of(trial))

@@ -34,9 +34,6 @@ class PaperEvidence(Evidence):
         intervals = [each.interval for each in pending]
         return t_tests(intervals, limits, alpha / self.family, self.outcomes.repeats)
 
-    def _band_estimates(self, attribute: Attribute, rates: tuple[Measure, ...]) -> None:
-        """The paper counts decisions at the threshold alone."""
-
     def _estimate(self, attribute: Attribute, measures: tuple[Measure, ...]) -> Estimates:
         rates = [each for each in measures if isinstance(each, Rate)]
         if not rates:

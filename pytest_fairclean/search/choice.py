@@ -111,6 +111,7 @@ def rank_candidates(candidates: Sequence[Candidate], gate: Gate, prefer: str) ->
         passed=first.safe,
         verdict=verdict,
         limits=gate.arguments,
+        looser_bounds=gate.looser_bounds(reading.evidence),
         metrics=[metric.name for metric in gate.metrics],
         chances=chances,
         prefer=prefer,
@@ -161,8 +162,7 @@ def _describe(
     strict = {(each.subject, each.threshold): each for each in among_many}
     findings = [_stricter(own, strict.get((own.subject, own.threshold), own)) for own in alone]
     verdict = gravest_first(findings, lambda each: each.high)[0].verdict
-    size = "worsening" if verdict == WORSE else "high"
-    gravest = gravest_first(findings, lambda each: getattr(each, size))[0]
+    gravest = gravest_first(findings, lambda f: f.worsening if verdict == WORSE else _excess(f))[0]
     evidence = candidate.against_reference[1].evidence
     accuracy = describe_accuracy(evidence)
     error = describe_error(evidence) or Accuracies(baseline=None, cleaned=None)
@@ -178,6 +178,11 @@ def _describe(
     )
 
 
+def _excess(finding: Finding) -> float | None:
+    """Measure how far a finding's high end is above its own bound."""
+    return difference(finding.high, finding.rule_out)
+
+
 def _stricter(own: Finding, strict: Finding) -> Finding:
     if own.verdict == WORSE:
         return own
@@ -190,4 +195,4 @@ def _rank(candidate: CandidateSummary) -> tuple[int, float]:
         return 0, (candidate.mae or 0) - (candidate.accuracy or 0)
     if candidate.reasons or candidate.high is None or np.isnan(candidate.high):
         return 3, 0
-    return 1 + (candidate.verdict == WORSE), candidate.high
+    return 1 + (candidate.verdict == WORSE), _excess(candidate) or 0

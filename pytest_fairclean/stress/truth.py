@@ -66,7 +66,6 @@ def distances(evidence: Evidence, ideal: Trial, metrics: Sequence[Metric]) -> pd
     """Set each side's figures and decisions beside those of the baseline of `ideal`."""
     gate = Gate(metrics, Limits.of(0, None))
     true = evidence_of(ideal)
-    attributes = {each.name: each for each in evidence.attributes}
     outcomes = evidence.outcomes
     on_truth = np.zeros((outcomes.repeats, len(outcomes.labels)), dtype=bool)
     on_truth[true.outcomes.repeat, true.outcomes.row] = true.outcomes.decisions[0]
@@ -75,7 +74,7 @@ def distances(evidence: Evidence, ideal: Trial, metrics: Sequence[Metric]) -> pd
     for finding, target in zip(gate.judge(evidence), gate.judge(true), strict=True):
         among: Array | slice = slice(None)
         if finding.attribute is not None and finding.group is not None:
-            attribute = attributes[finding.attribute]
+            attribute = evidence.attribute_of(finding)
             among = attribute.codes[outcomes.row] == attribute.groups.index(finding.group)
         keys = "metric", "attribute", "group", "reference", *_SIDES
         row = {key: getattr(finding, key) for key in keys}
