@@ -90,6 +90,7 @@ class _State:
     inside: Mirror | None = None
     mirrored: Path | None = None
     """The working folder that the tree was last made to match."""
+    matches: int = 0
     linked_files: list[str] = field(default_factory=list)
     code_folders: set[Path] = field(default_factory=set)
     ours: set[Path] = field(default_factory=set)
@@ -128,6 +129,11 @@ def _run_in(mirror: Mirror, job: Callable[[Any], Any], item: Any) -> Any:
         return job(item)
 
 
+def times_renewed() -> int:
+    """Count how often the mirror was made to match the real files, which undoes writes to it."""
+    return _state.matches
+
+
 def working_folder() -> Path:
     """Give the real working folder, also from inside the mirror."""
     return _state.inside.working if _state.inside else Path.cwd()
@@ -158,6 +164,7 @@ def _up_to_date(afresh: bool) -> Mirror:
     if tree and (afresh or working != _state.mirrored):
         layout = layout_around(working)
         tree.match(layout)
+        _state.matches += 1
         _state.linked_files = layout.too_large
     _state.mirrored = working
     projects = frozenset([project_of(working), *_state.code_folders])
