@@ -40,6 +40,8 @@ class World:
     harm: float = 0.06
     strength: float = 1.5
     controls: int = 2
+    skew: float = 0.6
+    """Of the last control, which is log-normal, as a debt ratio is."""
     weighted: bool = False
     rows_each: int = 1
 
@@ -76,8 +78,10 @@ FRESH = [
     World("cut-offs", 4000, share=0.25, shift=1.6, harm=0.1),
     World("cut-offs", 1500, share=0.4, weighted=True, rows_each=3),
     World("cut-offs", 50_000, share=0.15, shift=1.2, harm=0.03),
+    World("cut-offs", 3000, share=0.08, shift=0.5, skew=3.0),
     World("either", 3500, share=0.1, shift=0.9, controls=4),
     World("either", 6000, share=0.5, shift=1.4, controls=3, harm=0),
+    World("amounts", 2500, share=0.1, skew=2.5, rows_each=2),
     World("amounts", 1000, share=0.3, shift=0.3, harm=0.1),
     World("amounts", 5000, share=0.15, shift=1.2, controls=3, weighted=True),
 ]
@@ -153,7 +157,7 @@ def control_checks(world, samples, rng):
         merits = merit_of(world, x, 0), merit_of(world, x, -0.1)
         harms = world.harm, 1.5 * world.harm
         means = [merit * (1 - harm * group) for merit, harm in zip(merits, harms, strict=True)]
-        x[:, -1] = np.exp(-0.6 * x[:, -1])  # skewed, as a debt ratio is
+        x[:, -1] = np.exp(-world.skew * x[:, -1])
         controls = [Control.of(pd.Series(each.repeat(world.rows_each))) for each in x.T]
         if world.rule == "amounts":
             luck = rng.lognormal(-0.02, 0.2, size)
@@ -186,7 +190,7 @@ def judged(estimates, before, after):
     ]:
         (low,), (high,) = quantity(estimates, *PAIR)(Z)
         checks[f"{name} missed"] = low > truth or high < truth
-        checks[f"{name} passed"] = high < truth
+        checks[f"{name} passed"] = high < truth if truth else np.nan
         checks[f"{name} width"] = high - low
     return checks
 

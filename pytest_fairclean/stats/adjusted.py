@@ -19,6 +19,8 @@ from .estimates import Outcomes, Series
 _LEAST_CHANCE = 0.002
 _MOST_LEVERAGE = 0.8
 """Beyond this, a regression runs through a row, and its residual says nothing."""
+_RESOLUTION = 0.0003
+"""However many people there are, those in one cell differ enough to move a gap by about this."""
 _ALLOWANCE = 1.05
 """Widens the intervals, for the bias that a smooth fit to a hard rule leaves."""
 
@@ -132,11 +134,14 @@ def _standardised(overlap: Overlap, outcomes: Outcomes, sides: list[Array]) -> I
     group = cells.is_second[cell].astype(np.intp)
     pull = weights * regressions.pull[cell]
     persons = outcomes.person_ids[rows]
-    leverage = np.bincount(persons, weights)[persons] * regressions.leverage[cell]
+    person_weights = np.bincount(persons, weights)[persons]
+    leverage = person_weights * regressions.leverage[cell]
     is_alone = leverage > _MOST_LEVERAGE
-    step = (
-        np.bincount(group, pull**2) * np.bincount(group, weights) / np.bincount(group, weights**2)
+    totals, squares, pulls, of_people = (
+        np.bincount(group, each)
+        for each in (weights, weights**2, pull**2, weights * person_weights)
     )
+    step = totals * np.maximum(pulls / squares, _RESOLUTION / of_people)
     for values, own, means in zip(sides, by_row, by_cell, strict=True):
         first, second = fits = regressions.predictions(means)
         levels = fits @ cells.weight / cells.weight.sum()

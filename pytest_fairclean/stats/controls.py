@@ -126,10 +126,18 @@ class Cells:
             rank = ((np.cumsum(sizes) - sizes / 2) / max(sizes.sum(), 1))[control.level]
             ranks.append(rank - 0.5)
             columns += [(rank - knot / pieces).clip(min=0) for knot in range(pieces)]
-            if (spread := control.number.std()) > 1e-9 * abs(control.number.mean()):
-                columns.append((control.number - control.number.mean()) / spread)
+            columns += self._shared_range(control.number)
         columns += [first * second for first, second in combinations(ranks, 2)]
         return np.array(columns, dtype=float).T
+
+    def _shared_range(self, number: Array) -> list[Array]:
+        """Scale a number to the range that both groups reach. Beyond it, a line would run wild."""
+        first, second = number[~self.is_second], number[self.is_second]
+        low = max(first.min(), second.min())
+        high = min(first.max(), second.max())
+        if high - low <= 1e-9 * abs(high):
+            return []
+        return [(number.clip(low, high) - low) / (high - low)]
 
     def chance(self, design: Array, shares: Array) -> Array:
         """Fit a logistic regression to a share in each cell, and give what it predicts."""
