@@ -30,12 +30,14 @@ def doubts_about_decisions(outcomes: Outcomes) -> list[Doubt]:
     everyone = np.zeros(1, dtype=int)
     skill = estimate_rates(outcomes, [BALANCED], np.zeros(len(outcomes.labels), dtype=np.int8), 1)
     edge = skill.values[:, 0] - 0.5
+    # With labels of one outcome, nothing shows whether a model beats guessing.
+    has_both_outcomes = 0 < favorable < 1
     doubts = []
     for side, decisions in enumerate(outcomes.decisions):
         given = np.average(decisions, weights=outcomes.weight)
         true = favorable
         # The rarer outcome is the one that the model gives too seldom.
-        is_favorable = bool(given < true or not 0 < true < 1)
+        is_favorable = bool(given < true or not has_both_outcomes)
         if not is_favorable:
             given = 1 - given
             true = 1 - true
@@ -44,7 +46,9 @@ def doubts_about_decisions(outcomes: Outcomes) -> list[Doubt]:
             doubts.append(Doubt(side, "inverted"))
         elif given < _LEAST_SHARE * true:
             doubts.append(Doubt(side, "one-sided", given, true, is_favorable))
-        elif not edge[side] > max(_BEYOND_CHANCE * error, _LEAST_SHARE * edge[0]):
+        elif has_both_outcomes and not edge[side] > max(
+            _BEYOND_CHANCE * error, _LEAST_SHARE * edge[0]
+        ):
             doubts.append(Doubt(side, "guessing"))
     return doubts
 

@@ -108,6 +108,8 @@ def levelling_down(
     for finding in findings:
         if not (finding.group and finding.reference and (finding.worsening or 0) < -_NOTICEABLE):
             continue
+        if finding.is_together:  # its groups' own findings say who loses
+            continue
         where = finding.attribute, finding.rate
         if (*where, finding.group) not in losses:  # an adjusted gap has no rates by group
             continue

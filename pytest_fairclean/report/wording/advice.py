@@ -1,5 +1,6 @@
 """Word the parts that checks with findings share: the other failures, notes and next steps."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from ..records.checks import Check, Finding
@@ -74,11 +75,10 @@ def next_steps(check: Check, findings: Sequence[Finding], remedy: str | None) ->
 def _more_evidence(check: Check, failing: Sequence[Finding]) -> list[str]:
     wide = [each for each in failing if each.verdict == "inconclusive" and not each.reasons]
     steps = []
-    limits = [each.supported_limit for each in wide if each.supported_limit is not None]
+    limited = [each for each in wide if each.supported_limit is not None]
     # While a question is open, another limit would leave the check as red as it is.
-    if limits and "rule_out" in check.limits and not any(each.reasons for each in failing):
-        reach = max(each.worst_case or 0 for each in wide)
-        steps += _supported_limit(check, max(limits), reach)
+    if limited and "rule_out" in check.limits and not any(each.reasons for each in failing):
+        steps += _supported_limits(check, limited)
     if needed := [each.rows_needed for each in wide if each.rows_needed]:
         steps.append(
             f"about {max(needed):,} rows would decide it in most samples; "
@@ -87,19 +87,33 @@ def _more_evidence(check: Check, failing: Sequence[Finding]) -> list[str]:
     return steps
 
 
-def _supported_limit(check: Check, tightest: float, reach: float) -> list[str]:
-    """Give the limit that the data's size supports, and offer it only if it would settle this."""
+def _supported_limits(check: Check, wide: Sequence[Finding]) -> list[str]:
+    """Give the limits that the data's size supports, and offer them only if they settle this."""
     units = Units.of(check)
-    argument = units.argument_above(tightest)
-    limit = units.from_argument(argument)
+    arguments: dict[str, float] = {}
+    limit = check.limits["rule_out"]
+    if large := [each.supported_limit or 0 for each in wide if each.people is None]:
+        arguments["rule_out"] = units.argument_above(max(large))
+        limit = units.from_argument(arguments["rule_out"])
     if limit >= 1:
         return []
-    if reach < limit:
+    # A stated rule_out= turns the looser bounds off, unless they are stated too.
+    people = check.limits.get("rule_out_people", 0) if check.looser_bounds else 0
+    people = max(people, *((each.supported_limit or 0) * (each.people or 0) for each in wide))
+    if people:
+        arguments["rule_out_people"] = people = math.ceil(people)
+
+    def bound(finding: Finding) -> float:
+        return max(limit, people / (finding.people or math.inf))
+
+    furthest = max(wide, key=lambda each: (each.worst_case or 0) - bound(each))
+    if (reach := furthest.worst_case or 0) < bound(furthest):
+        written = ", ".join(f"{name}={value}" for name, value in arguments.items())
         return [
-            f"data of this size can support rule_out={argument}; {units.missing_argument}pass it "
+            f"data of this size can support {written}; {units.missing_argument}pass it "
             "if that is acceptable."
         ]
     return [
-        f"data of this size can support a limit of {units.limit(limit)}, but this result "
-        f"reaches {units.number(reach)}, so the harm may be real."
+        f"data of this size can support a limit of {units.limit(bound(furthest))}, but this "
+        f"result reaches {units.number(reach)}, so the harm may be real."
     ]

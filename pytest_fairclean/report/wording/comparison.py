@@ -13,7 +13,7 @@ from ..records.checks import (
     Selection,
 )
 from ..records.conversion import FAILING
-from . import advice, changes, explanation, reasons, risks, scores
+from . import advice, changes, explanation, passes, reasons, risks, scores
 from .units import Units
 from .words import (
     Detail,
@@ -52,7 +52,7 @@ def headline(check: AssessmentCheck) -> str:
     is_stored = check.systems and not any(each.model for each in check.systems)
     if check.passed and check.verdict not in FAILING and check.models and not is_stored:
         sentence += f", judged with {' and '.join(check.models)}"
-    return f"{sentence}.{scores.qualifier(check)}{risks.suffix(check)}"
+    return f"{sentence}.{passes.clear_loss(check)}{scores.qualifier(check)}{risks.suffix(check)}"
 
 
 def _failure_headline(check: AssessmentCheck, finding: Finding) -> str:
@@ -78,8 +78,10 @@ def _pass_headline(check: AssessmentCheck) -> str:
         return f"{check.subject} improves {names}: {_movement(check, finding, named=True)}"
     units = Units.of(check)
     high = max(each.high or 0 for each in check.findings)
-    worst = f"at worst {units.amount(high, '+')}"
-    claim = f"does not worsen {names} by {units.limit(check.limits['rule_out'])} or more"
+    worst = f"at worst {units.amount(passes.worst_at_rule_out(check).high or 0, '+')}"
+    if high > (passes.worst_at_rule_out(check).high or 0):
+        worst += f", or {units.number(high, '+')} in a small group"
+    claim = f"does not worsen {names} {passes.claim(check)}"
     tolerance = check.limits["tolerance"]
     if not tolerance:
         return f"{check.subject} {claim} ({worst})"
@@ -161,6 +163,11 @@ def _movement(check: Check, finding: Finding, named: bool = False) -> str:
     first = units.rounded(finding.baseline or 0)
     second = units.rounded(finding.cleaned or 0)
     turn = ", and changes sides" if first * second < 0 else ""
+    if finding.is_new_gap:
+        return (
+            f"{subject} changes sides, from {units.amount(size(finding.baseline))} one way to "
+            f"{units.number(size(finding.cleaned))} the other, which is a new gap"
+        )
     end = units.amount(size(finding.cleaned))
     if abs(first) == abs(second):
         return f"{subject} stays at {end}{turn}"
@@ -184,7 +191,9 @@ def tables(check: AssessmentCheck) -> list[Table]:
     found = []
     for finding in check.findings[:1]:
         found += [_rate_table(check, finding, t) for t in check.rates if is_behind(t, finding)]
-        if isinstance(check, ComparisonCheck):
+        if isinstance(check, ComparisonCheck) and check.verdict in ("not worse", "better"):
+            found += passes.tables(check)
+        elif isinstance(check, ComparisonCheck):
             found += explanation.tables(check.explanation, finding.attribute)
     found += scores.tables(check)
     for attribute in dict.fromkeys(each.attribute for each in check.impact_ratios):
@@ -213,7 +222,10 @@ def _rate_table(check: AssessmentCheck, finding: Finding, rates: RateTable) -> T
         table.append(row if each.judged else [*row, "set aside"])
     place = 1 + max(1, sum(each.group in pair for each in groups))
     if finding.group or finding.attribute is None:
-        table.insert(place, [*_summary_row(check, finding), _interval(check, finding)])
+        name, *figures = _summary_row(check, finding)
+        if finding.is_together:
+            name, place = f"{name}, {finding.group}", len(table)
+        table.insert(place, [name, *figures, _interval(check, finding)])
     unused = set()
     if not check.data.label or check.scale is not None:
         unused.add(2)
@@ -250,7 +262,7 @@ def _impact_table(check: AssessmentCheck, attribute: str, rows: list[ImpactRatio
 def details(check: AssessmentCheck) -> list[Detail]:
     entries = risks.details(check)
     leader = check.findings[0] if check.findings else None
-    entries += advice.why(check, check.findings)
+    entries += [*passes.summary(check), *advice.why(check, check.findings)]
     entries += advice.other_failures(check, check.findings, _placed_topic, partial(_figures, check))
     # The accuracy is that of the main figures, which a second opinion's headline is not about.
     overall = check.mae or check.accuracy
@@ -321,7 +333,7 @@ def _figures(check: AssessmentCheck, finding: Finding) -> str:
 
 def _is_lopsided(check: AssessmentCheck, finding: Finding) -> bool:
     """Tell whether a gap's change is far from the middle of its interval, as its sign is open."""
-    if check.assertion in (_GAP, _RATIO) or finding.reference is None:
+    if check.assertion in (_GAP, _RATIO) or finding.reference is None or finding.is_new_gap:
         return False
     if finding.worsening is None or finding.low is None or finding.high is None:
         return False

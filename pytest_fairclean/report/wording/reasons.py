@@ -42,7 +42,7 @@ def advice(finding: Finding) -> list[str]:
     if finding.people_needed:
         steps.append(
             f"no change can pass this rule_out with under about {finding.people_needed:,} people "
-            f"behind a group's figure. Raise it, or {_FOR_SMALL_GROUPS}"
+            "behind a group's figure. Raise it, or bring more rows of the small groups."
         )
     steps += [step for reason in finding.reasons for step in _steps(reason)]
     return list(dict.fromkeys(filter(None, steps)))

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ..records.checks import CandidateSummary, SweepCheck
-from . import advice, reasons, scores
+from . import advice, passes, reasons, scores
 from .comparison import method
 from .units import Units
 from .words import Detail, Table, counted, percent, some, spaced
@@ -19,7 +19,7 @@ def headline(check: SweepCheck) -> str:
     metrics = some(map(spaced, check.metrics))
     total = counted(len(check.candidates), "candidate")
     first = check.candidates[0]
-    metrics += f" by {Units.of(check).limit(check.limits['rule_out'])} or more"
+    metrics += f" {passes.claim(check)}"
     if not check.passed:
         return (
             f"None of {total} is shown not to worsen {metrics}. "
@@ -95,7 +95,7 @@ def details(check: SweepCheck) -> list[Detail]:
     if rest := Counter(each.verdict for each in check.candidates[_MOST_SHOWN:]):
         entries.append(("others", some(f"{count} {verdict}" for verdict, count in rest.items())))
     closest = check.candidates[:1]
-    entries += advice.notes(check, closest)
+    entries += [*passes.summary(check), *advice.notes(check, closest)]
     entries += advice.next_steps(check, closest, _REMEDY)
     if check.chances > 1:
         allowance = f"'at worst' allows for choosing among {check.chances} distinct candidates"

@@ -4,7 +4,7 @@ from types import ModuleType
 
 from ..records.checks import Check
 from ..records.conversion import normalized
-from . import audit, comparison, schema, sweep
+from . import audit, comparison, passes, schema, sweep
 from .words import page, printable
 
 _WORDING = {
@@ -24,6 +24,11 @@ def wording(check: Check) -> ModuleType:
 def headline(check: Check) -> str:
     check = normalized(check)
     return printable(wording(check).headline(check))
+
+
+def caveats(check: Check) -> list[str]:
+    """List what a pass says beside its headline, for where no message is printed."""
+    return [f"{label}: {text}" for label, text in passes.summary(normalized(check))]
 
 
 def message(check: Check) -> str:
