@@ -12,9 +12,6 @@ Interval: TypeAlias = Callable[[Array], tuple[Array, Array]]
 """From standard errors z to the low and high ends, for several checks along the last axis.
 At z = 0 the low end is the estimate."""
 
-_KEPT_SHARE = 0.5
-"""A gap that changes sides is new if it keeps this much of its size."""
-
 
 def _around(
     estimates: Estimates, mix: Array, groups: Array, against: Array | None = None
@@ -126,12 +123,12 @@ def gap_turn(estimates: Estimates, references: Array, groups: Array) -> Interval
 
 
 def turned(before: Interval, after: Interval, change: Interval) -> Interval:
-    """Bound the size of a gap that has changed sides and kept half its size. Others get zero.
+    """Bound the size of a gap that has changed sides. Others get zero.
 
     The low end is above zero only if the change is significant too.
     """
     old, new = (each(np.zeros(1))[0] for each in (before, after))
-    has_turned = (old * new < 0) & (np.abs(new) >= _KEPT_SHARE * np.abs(old))
+    has_turned = old * new < 0
 
     def interval(z: Array) -> tuple[Array, Array]:
         low, high = magnitude(after)(z)

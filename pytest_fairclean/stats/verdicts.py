@@ -1,7 +1,7 @@
 """From intervals to verdicts. A check passes on evidence, never for the lack of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -113,6 +113,28 @@ def growth_for_change(judgement: Judgement, floor: float, limits: Limits, alpha:
     least = critical_value(alpha) * floor**0.5
     rest = max(reach**2 - least**2, 0) ** 0.5
     return np.hypot(least / (0.85 * room), (rest / (0.85 * room)) ** 1.5)
+
+
+def as_new_gap(size: Judgement, before: float, rule_out: float, bound: float) -> Judgement | None:
+    """Judge a gap that may have changed sides, or return None if it counts as the old one.
+
+    It is new if it is `rule_out` or more, and has kept half of its size. Once the change of sides
+    is significant, a pass must rule that out.
+
+    Args:
+        size: The size of the gap on its new side, judged against zero.
+        before: The gap before.
+        rule_out: The least size of a new gap.
+        bound: What this pair of groups must rule out.
+    """
+    if size.verdict != WORSE:
+        return None
+    half = abs(before) / 2
+    if size.estimate >= max(rule_out, half):
+        return size
+    if size.high >= max(bound, half):
+        return replace(size, verdict=INCONCLUSIVE, growth=np.nan)
+    return None
 
 
 def holm(p_values: Array, among: Array | None = None) -> Array:

@@ -13,17 +13,29 @@ from ...data.groups.values import fold
 from ...evaluation.flags.flagging import Flagged
 from ...report.records.audits import AUDIT_METRIC
 from ...report.records.checks import Finding
+from ...report.records.findings import LooserBound
 from ...report.records.reasons import Reason, TooFewGroups, TooFewPeople
 from ...settings import Settings
 from ...stats.estimates import MIN_PEOPLE
-from ...stats.intervals import growth_of_size, independent_sum, magnitude
+from ...stats.intervals import growth_of_size, independent_sum, magnitude, turned
 from ...stats.shares import Population, Shares, difference, g_test
-from ...stats.verdicts import INCONCLUSIVE, WORSE, Judgement, Limits, critical_value, judge
-from ..judging.groups import judged_groups
+from ...stats.verdicts import (
+    INCONCLUSIVE,
+    WORSE,
+    Judgement,
+    Limits,
+    as_new_gap,
+    critical_value,
+    judge,
+)
+from ..judging.groups import everyone_else, judged_groups
 from ..judging.reasons import rows_needed
 
 DISPARATE = "disparate"
+_NO_DISPARITY = "no disparity"
 _VERDICTS = {WORSE: DISPARATE, INCONCLUSIVE: INCONCLUSIVE}
+_FEWEST_ROWS = 1000
+"""A smaller group could seldom rule out 2 points, so everyone else answers for it."""
 
 FlagSets = Mapping[Hashable, Array]
 """A mask of rows for each column, or under None for whole rows."""
@@ -34,13 +46,19 @@ class Grouping:
 
     def __init__(self, flagged: Flagged, attribute: Attribute, settings: Settings) -> None:
         data = flagged.data
+        self._batch = flagged, settings
         self.attribute = attribute
+        self.is_small = attribute.sizes(np.arange(len(data))) < _FEWEST_ROWS
         self.judged = judged_groups(data, attribute, flagged.among, settings)
         codes = np.where(mask_of(flagged.among, len(data)), attribute.codes, -1)
         self.population = Population(codes, len(attribute.groups), data.weights, data.person_ids)
 
     def shares(self, flags: Array) -> Shares:
         return self.population.shares(flags)
+
+    def regrouped(self, attribute: Attribute | None) -> "Grouping | None":
+        flagged, settings = self._batch
+        return attribute and Grouping(flagged, attribute, settings)
 
 
 @dataclass(frozen=True)
@@ -51,17 +69,30 @@ class Counts:
     flag_sets: FlagSets
     earlier: "Counts | None" = None
 
+    def together(self, judged: Array) -> "Counts | None":
+        """Count the reference against all other `judged` groups as one, if there are several."""
+        grouping = self.grouping.regrouped(everyone_else(self.grouping.attribute, judged))
+        earlier = self.earlier and self.earlier.together(judged)
+        return grouping and Counts(grouping, self.flag_sets, earlier)
+
 
 def disparities(
     counts: Sequence[Counts], limits: Limits, alpha: float, rows: int, only_failing: bool = False
 ) -> list[Finding]:
     """Judge every set of flags and pair of groups together. `rows` is the number counted."""
-    compared = [_Compared(each) for each in counts]
+    compared = []
+    for each in counts:
+        together = each.together(each.grouping.judged)
+        compared.append(_Compared(each, is_covered=together is not None))
+        if together:
+            compared.append(_Compared(together, is_together=True))
     judgements = iter(judge([each.size for each in compared], limits, alpha))
+    turns = iter(judge([each.turn for each in compared if each.turn], Limits(0, np.inf), alpha))
     findings = []
     for each in compared:
         own = list(islice(judgements, len(each)))
-        for finding, judgement in each.findings(own, alpha, only_failing):
+        own_turns = list(islice(turns, len(each) if each.turn else 0))
+        for finding, judgement in each.findings(own, own_turns, limits, alpha, only_failing):
             if finding.verdict == INCONCLUSIVE and not finding.reasons:
                 finding = replace(
                     finding,
@@ -70,6 +101,24 @@ def disparities(
                 )
             findings.append(finding)
     return findings
+
+
+def small_groups_in(findings: Sequence[Finding]) -> list[LooserBound]:
+    """List the groups that need not rule out a disparity of their own."""
+    held = {
+        (each.attribute, group)
+        for each in findings
+        if each.rule_out is not None
+        for group in (each.reference, each.group)
+    }
+    small = (
+        LooserBound(attribute=str(each.attribute), group=str(group), rate=each.rate, rule_out=None)
+        for each in findings
+        if not each.opinion
+        for group in (each.reference, each.group)
+        if (each.attribute, group) not in held
+    )
+    return list(dict.fromkeys(small))
 
 
 class _Batch:
@@ -97,9 +146,16 @@ class _Batch:
 
 
 class _Compared:
-    """The differences between one attribute's groups: each set of flags has its pairs in turn."""
+    """The differences between one attribute's groups: each set of flags has its pairs in turn.
 
-    def __init__(self, counts: Counts) -> None:
+    With `is_covered`, everyone else is judged too, so a small group fails only when disparate.
+    """
+
+    def __init__(self, counts: Counts, is_covered: bool = False, is_together: bool = False) -> None:
+        self._is_together = is_together
+        self._is_small = is_covered & (
+            counts.grouping.is_small | (counts.earlier or counts).grouping.is_small
+        )
         attribute = self._attribute = counts.grouping.attribute
         self._columns = [None if name is None else str(name) for name in counts.flag_sets]
         self._pairs = attribute.pairs(counts.grouping.judged)
@@ -109,31 +165,56 @@ class _Compared:
         self._earlier = None if counts.earlier is None else _Batch(counts.earlier, *self._pairs)
         self._shown = signed = self._now.signed
         self.size = magnitude(signed)
+        self.turn = None
         if self._earlier is not None:
             change, total = (independent_sum(signed, self._earlier.signed, s) for s in (-1, 1))
             self._shown = self.size = growth_of_size(change, total)
+            self.turn = turned(self._earlier.signed, signed, change)
 
     def __len__(self) -> int:
         return len(self._columns) * len(self._pairs[0])
 
     def findings(
-        self, judgements: Sequence[Judgement], alpha: float, only_failing: bool
+        self,
+        judgements: Sequence[Judgement],
+        turns: Sequence[Judgement],
+        limits: Limits,
+        alpha: float,
+        only_failing: bool,
     ) -> Iterator[tuple[Finding, Judgement]]:
         lows, highs = self._shown(np.array(critical_value(alpha)))
         p_values = np.ravel([g_test(shares, *self._pairs) for shares in self._now.shares])
+        befores = (self._earlier or self._now).signed(np.zeros(1))[0]
         places = product(range(len(self._columns)), zip(*self._pairs, strict=True))
         for i, ((flags, pair), judgement) in enumerate(zip(places, judgements, strict=True)):
-            if judgement.verdict in _VERDICTS or not only_failing:
-                finding = Finding(
-                    **self._described(flags, *pair),
-                    worsening=judgement.estimate,
-                    low=lows[i],
-                    high=highs[i],
-                    size_high=judgement.high,
-                    p_value=p_values[i],
-                    verdict=_VERDICTS.get(judgement.verdict, "no disparity"),
-                )
-                yield finding, judgement
+            ends = lows[i], highs[i]
+            new = (
+                as_new_gap(turns[i], befores[i], limits.rule_out, limits.rule_out)
+                if turns
+                else None
+            )
+            is_new_gap = False
+            if new and judgement.verdict not in (WORSE, new.verdict):
+                judgement, ends, is_new_gap = new, (new.low, new.high), True
+            is_small = self._is_small[pair[0]] or self._is_small[pair[1]]
+            is_excused = is_small and judgement.verdict != WORSE
+            verdict = (
+                _NO_DISPARITY if is_excused else _VERDICTS.get(judgement.verdict, _NO_DISPARITY)
+            )
+            if only_failing and verdict == _NO_DISPARITY:
+                continue
+            finding = Finding(
+                **self._described(flags, *pair),
+                worsening=judgement.estimate,
+                low=ends[0],
+                high=ends[1],
+                size_high=judgement.high,
+                rule_out=None if is_small else limits.rule_out,
+                is_new_gap=is_new_gap,
+                p_value=p_values[i],
+                verdict=verdict,
+            )
+            yield replace(finding, reasons=()) if is_excused else finding, judgement
 
     def _described(self, flags: int, reference: int, group: int) -> dict[str, Any]:
         rates = self._now.rates[flags]
@@ -149,7 +230,8 @@ class _Compared:
             "attribute": self._attribute.name,
             "group": names[group],
             "reference": names[reference],
-            "of_many": len(names) > 2,
+            "of_many": len(names) > 2 or self._is_together,
+            "is_together": self._is_together,
             "column": self._columns[flags],
             "group_rate": rates[group],
             "reference_rate": rates[reference],

@@ -81,13 +81,11 @@ class Gate:
         findings = [
             self._decided(*each, evidence) for each in zip(findings, judgements, strict=True)
         ]
-        turned = {
-            each.pair: self._decided(each, size, evidence)
-            for _, each, size in new_gaps(pending, evidence, self.limits, alpha)
-        }
-        findings = [
-            each if each.verdict == WORSE else turned.get(each.pair, each) for each in findings
-        ]
+        places = {each.pair: place for place, each in enumerate(findings)}
+        for _, finding, size in new_gaps(pending, evidence, self.limits, alpha):
+            place = places[finding.pair]
+            if findings[place].verdict not in (WORSE, size.verdict):
+                findings[place] = self._decided(finding, size, evidence)
         if not self.of_change:
             return findings
         floors = [floor for each in pending for floor in each.floors]

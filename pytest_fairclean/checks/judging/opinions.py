@@ -76,7 +76,7 @@ def _clear_harms(opinions: Sequence[SecondOpinion], main: Evidence, gate: Gate) 
     return [
         replace(with_judgement(finding, size), opinion=opinion.name, opinion_advice=opinion.advice)
         for opinion, finding, size in [*turned, *harms]
-        if opinion.concerns(finding)
+        if size.verdict == WORSE and opinion.concerns(finding)
     ]
 
 

@@ -64,8 +64,9 @@ def _failure_headline(check: AssessmentCheck, finding: Finding) -> str:
         )
     if finding.verdict == "inconclusive" and (finding.reasons or check.assertion != _IMPROVES):
         bound = Units.of(check).limit(finding.rule_out or check.limits["rule_out"])
+        harm = "a new gap" if finding.is_new_gap else "a worsening"
         why = reasons.why(check, finding) or (
-            f"{_movement(check, finding)}, and a worsening of {bound} is not ruled out"
+            f"{_movement(check, finding)}, and {harm} of {bound} is not ruled out"
         )
         return f"Cannot tell whether {check.subject} worsens {_placed_topic(finding)}: {why}"
     return f"{check.subject} is not shown to improve {topic}: {_movement(check, finding)}"
@@ -166,8 +167,8 @@ def _movement(check: Check, finding: Finding, named: bool = False) -> str:
     if finding.is_new_gap:
         return (
             f"{subject} changes sides, from {units.amount(size(finding.baseline))} one way to "
-            f"{units.number(size(finding.cleaned))} the other, which is a new gap"
-        )
+            f"{units.number(size(finding.cleaned))} the other"
+        ) + (", which is a new gap" if finding.verdict == "worse" else "")
     end = units.amount(size(finding.cleaned))
     if abs(first) == abs(second):
         return f"{subject} stays at {end}{turn}"

@@ -61,7 +61,7 @@ def _looser_bounds(check: Check) -> Iterator[Detail]:
             parts.append(f"the bound is {some(bounds, _MOST_NAMED)}")
         if names := [each.group for each in own if each.rule_out is None]:
             parts.append(
-                f"too small for a bound, and pooled with everyone else: {some(names, _MOST_NAMED)}"
+                f"too small for a bound, so pooled with everyone else: {some(names, _MOST_NAMED)}"
             )
         yield "looser", f"{rate} by {attribute}: {'; '.join(parts)}"
 
