@@ -16,7 +16,7 @@ from ..report.records.audits import AUDIT_METRIC
 from ..report.records.checks import AcceptedRisk
 from ..report.wording.risks import described
 from ..report.wording.words import spaced
-from ..settings import Settings, require_share
+from ..settings import Settings, require_number, require_share
 from . import MARKERS
 
 _OF_LIMITS = ("tolerance", "rule_out", "rule_out_people")
@@ -53,7 +53,10 @@ def risks_for(node: Any) -> list[tuple[str, AcceptedRisk]]:
 
 def _risks(marker: pytest.Mark) -> list[AcceptedRisk]:
     given = dict(marker.kwargs)
-    _require_keywords(marker, ["attribute", "group", "reference", "gap", *_REQUIRED_OF_RISK])
+    _require_keywords(
+        marker,
+        ["attribute", "group", "reference", "threshold", "adjusted", "gap", *_REQUIRED_OF_RISK],
+    )
     missing = [f"{name}=" for name in _REQUIRED_OF_RISK if given.get(name) is None]
     if not marker.args:
         missing.insert(0, "a metric")
@@ -68,6 +71,10 @@ def _risks(marker: pytest.Mark) -> list[AcceptedRisk]:
         text = given.get(name)
         if text is not None and not (isinstance(text, str) and text.strip()):
             raise UsageError(f"{name}= of accepted_risk must be some text, not {text!r}.")
+    if given.get("threshold") is not None:
+        require_number("threshold", given["threshold"])
+    if not isinstance(given.get("adjusted"), bool | None):
+        raise UsageError(f"adjusted= must be True or False, not {given['adjusted']!r}.")
     for name in PLACEHOLDERS:
         if _is_placeholder(given[name]):
             raise UsageError(

@@ -125,6 +125,12 @@ def probabilities(outcomes: Outcomes, side: int) -> Array:
     """Give a side's scores. Those who are denied or approved without one get 0 or 1."""
     require_scores(outcomes, "calibration_parity")
     scores = outcomes.scores[side].astype(float)
+    require_probabilities(scores)
+    return scores.clip(0, 1)
+
+
+def require_probabilities(scores: Array) -> None:
+    """Refuse scores on any other scale."""
     given = scores[np.isfinite(scores)]
     if given.min(initial=0) < -_ROUNDING or given.max(initial=1) > 1 + _ROUNDING:
         raise UsageError(
@@ -132,7 +138,6 @@ def probabilities(outcomes: Outcomes, side: int) -> Array:
             "and 1. Convert them, as CalibratedClassifierCV does, or check auc_parity, which "
             "takes scores on any scale."
         )
-    return scores.clip(0, 1)
 
 
 def _auc(scores: Array, labels: Array, weight: Array) -> tuple[float, Array]:

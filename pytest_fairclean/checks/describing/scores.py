@@ -70,12 +70,26 @@ def describe_thresholds(findings: Sequence[Finding]) -> ThresholdCurve | None:
 
 
 def describe_adjusted(
-    evidence: Evidence, metric: Metric, measure: Adjusted, alpha: float, threshold: float | None
+    evidence: Evidence,
+    metric: Metric,
+    measure: Adjusted,
+    alpha: float,
+    threshold: float | None,
+    of_change: bool,
 ) -> Iterator[AdjustedGap]:
     """Set the adjusted gap of each pair beside its raw one, unless a group is too small to show."""
     scoped = evidence
     if not isinstance(scoped, ScopedEvidence) or scoped.adjusted is None:
         scoped = ScopedEvidence.of(evidence, adjusted=measure)
+    yield from _adjusted_gaps(evidence, scoped, metric, alpha, threshold)
+    if of_change:
+        yield from _adjusted_gaps(evidence.together, scoped.together, metric, alpha, threshold)
+
+
+def _adjusted_gaps(
+    evidence: Evidence, scoped: Evidence, metric: Metric, alpha: float, threshold: float | None
+) -> Iterator[AdjustedGap]:
+    assert isinstance(scoped, ScopedEvidence)
     assert scoped.adjusted is not None
     for attribute in evidence.attributes:
         levels = evidence.estimates(attribute, metric.rates).values

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...report.records.checks import (
     AcceptedRisk,
+    AssessmentCheck,
     Check,
     ComparisonCheck,
     ExplanationSummary,
@@ -34,7 +35,7 @@ def with_acceptances(check: Check, risks: Sequence[AcceptedRisk]) -> Check:
     used = []
     refusals = []
     for finding in findings_of(check):
-        named = [risk for risk in risks if is_failing(finding) and _names(risk, finding)]
+        named = [risk for risk in risks if is_failing(finding) and _names(risk, check, finding)]
         obstacles = {risk: _obstacle(check, finding, risk) for risk in named}
         covering = [risk for risk in named if not obstacles[risk]]
         if covering:
@@ -50,7 +51,7 @@ def with_acceptances(check: Check, risks: Sequence[AcceptedRisk]) -> Check:
     warnings += [
         f"the accepted risk of {scope(risk)} names no finding of this check"
         for risk in risks
-        if not used and not any(_names(risk, finding) for finding in findings)
+        if not used and not any(_names(risk, check, finding) for finding in findings)
     ]
     check = replace(check, warnings=[*warnings, *check.warnings])
     if not used:
@@ -73,13 +74,20 @@ def has_expired(risk: AcceptedRisk) -> bool:
     return date.fromisoformat(risk.until) < date.today()
 
 
-def _names(risk: AcceptedRisk, finding: Finding) -> bool:
+def _names(risk: AcceptedRisk, check: Check, finding: Finding) -> bool:
     return (
         spaced(risk.metric) == spaced(finding.metric)
         and risk.attribute in (None, finding.attribute)
         and risk.group in (None, finding.group)
         and risk.reference in (None, finding.reference)
+        and risk.threshold in (None, finding.threshold)
+        and risk.adjusted in (None, bool(_is_adjusted(check)))
     )
+
+
+def _is_adjusted(check: Check) -> bool | None:
+    """Tell an adjusted check from a raw one, or give None where there is only the raw kind."""
+    return check.adjusted if isinstance(check, AssessmentCheck) and check.adjusted_gaps else None
 
 
 def _obstacle(check: Check, finding: Finding, risk: AcceptedRisk) -> str | None:
@@ -104,11 +112,11 @@ def _obstacle(check: Check, finding: Finding, risk: AcceptedRisk) -> str | None:
 
 def with_offers(check: Check) -> Check:
     """Add the narrowest markers that would make a failed check pass, if a few can."""
-    alike: dict[tuple[str | None, ...], list[Finding]] = {}
+    alike: dict[object, list[Finding]] = {}
     for each in filter(is_failing, findings_of(check)):
         if each.worst_case is None or each.reasons:
             return check
-        alike.setdefault(each.pair, []).append(each)
+        alike.setdefault((each.pair, each.threshold), []).append(each)
     if check.assertion == _CLAIMS_A_GAIN or len(alike) > _MOST_OFFERS:
         return check
     offers = [_offer(check, findings) for findings in alike.values()]
@@ -128,6 +136,8 @@ def _offer(check: Check, findings: Sequence[Finding]) -> AcceptedRisk:
         attribute=first.attribute,
         group=first.group,
         reference=first.reference if first.of_many else None,
+        threshold=first.threshold,
+        adjusted=_is_adjusted(check),
         up_to=Units.of_harm(check).argument_above(max(each.worst_case or 0 for each in findings)),
         gap=Units.of(check).argument_above(max(gaps)) if gaps else None,
         until=str(date.today() + _OFFERED_TERM),

@@ -16,7 +16,7 @@ from ...evaluation.systems.specs import specify
 from ...report.records.checks import AssessmentCheck
 from ...scratch.mirror import mirrored
 from ...stats.intervals import gap_size
-from ...stats.metrics import Rate, fairness_metric_named
+from ...stats.metrics import Metric, Rate, fairness_metric_named
 from ...stats.verdicts import Limits
 from ..call import announced, call_settings, refuse_unused
 from ..judging.evidence import Evidence, Pending
@@ -112,5 +112,5 @@ class _GapTable(Gate):
 
     of_change = False
 
-    def pending(self, evidence: Evidence) -> list[Pending]:
-        return [each for metric in self.metrics for each in evidence.gaps(metric, gap_size)]
+    def _asked(self, evidence: Evidence, metric: Metric) -> list[Pending]:
+        return evidence.gaps(metric, gap_size)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...data.columns.tidy import is_number
 from ...data.parsed import ParsedData
 from ...errors import UsageError, listing
 from ...evaluation.systems.cut_off import CutOff
@@ -17,10 +18,11 @@ from ...settings import require_number
 from ...stats.adjusted import Adjusted, AdjustedMean, AdjustedRate
 from ...stats.controls import Control
 from ...stats.metrics import Metric, Rate, is_adjustable, is_of_scores
-from ...stats.scores import CALIBRATION, require_scores
+from ...stats.scores import CALIBRATION, require_probabilities, require_scores
 from ..judging.evidence import Evidence
 from ..judging.gates import Gate
-from ..judging.readings import Readings
+from ..judging.groups import FINER_GROUPS
+from ..judging.readings import Readings, SecondOpinion
 from ..judging.scoped import ScopedEvidence
 from ..unsaid.cut_offs import as_risk_at, at_threshold
 
@@ -90,6 +92,9 @@ class Scope:
             stored = spec.predictions
             model = spec.settings.model
             if stored is not None:
+                is_read = calibrates and stored.column in data.specs
+                if is_read and is_number(scores := data.tidy(stored.column)):
+                    require_probabilities(scores.to_numpy())
                 if self.adjusted and stored.column in data.controls:
                     raise UsageError(
                         f"{stored.column!r} is both the prediction and a control, so the adjusted "
@@ -233,16 +238,17 @@ def _mapped(readings: Readings, change: Callable[[Evidence], Evidence]) -> Readi
             replace(each, readings=_mapped(each.readings, change)) for each in readings.alternatives
         ],
         opinions=[
-            replace(each, evidence=_fewer_pairs(change(each.evidence), readings.evidence))
+            _fewer_pairs(replace(each, evidence=change(each.evidence)))
             for each in readings.opinions
         ],
     )
 
 
-def _fewer_pairs(opinion: Evidence, main: Evidence) -> Evidence:
+def _fewer_pairs(opinion: SecondOpinion) -> SecondOpinion:
     """Adjust finer groups against the first only, as each of their many pairs takes regressions."""
-    is_adjusted = isinstance(opinion, ScopedEvidence) and opinion.adjusted is not None
-    if not is_adjusted or opinion.attributes is main.attributes:
+    evidence = opinion.evidence
+    is_adjusted = isinstance(evidence, ScopedEvidence) and evidence.adjusted is not None
+    if not (is_adjusted and opinion.name == FINER_GROUPS):
         return opinion
-    finer = [replace(each, is_against_first=True) for each in opinion.attributes]
-    return replace(opinion, attributes=finer)
+    finer = [replace(each, is_against_first=True) for each in evidence.attributes]
+    return replace(opinion, evidence=replace(evidence, attributes=finer))

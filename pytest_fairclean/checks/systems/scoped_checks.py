@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from ...errors import UsageError
 from ...evaluation.evaluate import no_cut_off
 from ...evaluation.trial import Trial
-from ...report.records.checks import Accuracies, AssessmentCheck, Finding
+from ...report.records.checks import Accuracies, AssessmentCheck, ComparisonCheck, Finding
+from ...report.records.findings import LooserBound
 from ...report.records.scores import AdjustedGap
 from ...stats.metrics import is_adjustable, is_of_scores
 from ...stats.scores import CALIBRATION
@@ -76,6 +77,7 @@ class Scoped:
                 findings=shown,
                 thresholds=list(self.scope.thresholds),
                 by_threshold=describe_thresholds(shown),
+                looser_bounds=self._looser_bounds(),
             )
         else:
             check = describe(view, gate)
@@ -92,8 +94,16 @@ class Scoped:
             curves = describe_calibration(self.readings.evidence, both_sides)
             check = replace(check, calibration=list(curves))
         if all(map(is_of_scores, gate.metrics)) and self.trial.cleaned.side.lacks_cut_off:
-            check = replace(check, selections=[], accuracy=Accuracies(baseline=None, cleaned=None))
+            check = _without_decisions(check)
         return check
+
+    def _looser_bounds(self) -> list[LooserBound]:
+        """Give each small group the loosest bound that it has at any threshold."""
+        if not self.gate.of_change:
+            return []
+        bounds = [b for view in self.views for b in self.gate.looser_bounds(view.readings.evidence)]
+        bounds.sort(key=lambda each: each.rule_out or 0)
+        return list({(each.attribute, each.group, each.rate): each for each in bounds}.values())
 
     def main_findings(self) -> list[Finding]:
         """Judge the reading that gives the figures, and no other."""
@@ -115,7 +125,9 @@ class Scoped:
         return [
             gap
             for threshold, _, readings in self.views
-            for gap in describe_adjusted(readings.evidence, metric, measure, alpha, threshold)
+            for gap in describe_adjusted(
+                readings.evidence, metric, measure, alpha, threshold, self.gate.of_change
+            )
         ]
 
     def warnings(self, gaps: Sequence[AdjustedGap]) -> list[str]:
@@ -164,3 +176,14 @@ class Scoped:
             table[column] *= scale
         table["left_out"] = pd.Series([each and each.left_out for each in beside], dtype=float)
         return table
+
+
+def _without_decisions(check: _C) -> _C:
+    """Leave out the figures that, for lack of a cut-off, are of scores above the median."""
+    changes: dict[str, Any] = {
+        "selections": [],
+        "accuracy": Accuracies(baseline=None, cleaned=None),
+    }
+    if isinstance(check, ComparisonCheck):
+        changes["explanation"] = replace(check.explanation, decisions=[])
+    return replace(check, **changes)

@@ -204,6 +204,8 @@ class AcceptedRisk:
     attribute: str | None = None
     group: str | None = None
     reference: str | None = None
+    threshold: float | None = None
+    adjusted: bool | None = None
     up_to: float
     gap: float | None = None
     until: str

@@ -24,7 +24,8 @@ def qualifier(check: AssessmentCheck) -> str:
     if check.thresholds and check.passed:
         text += f" Only the {noun} {named} {'was' if noun == 'threshold' else 'were'} checked."
     elif finding.threshold is not None:
-        others = f", of {named}" if len(check.thresholds) > 1 else ""
+        count = len(check.thresholds)
+        others = f", one of {count} that were checked" if count > 1 else ""
         text += f" The threshold is {finding.threshold:g}{others}."
     return text
 
@@ -45,8 +46,12 @@ def _is_of(gap: AdjustedGap, finding: Finding) -> bool:
 
 
 def leading_gaps(check: AssessmentCheck) -> list[AdjustedGap]:
-    """List the adjusted gaps, that of the gravest finding first."""
-    return sorted(check.adjusted_gaps, key=lambda gap: not _is_of(gap, check.findings[0]))
+    """List the adjusted gaps: that of the gravest finding, and then the widest."""
+
+    def rank(gap: AdjustedGap) -> tuple[bool, float]:
+        return not _is_of(gap, check.findings[0]), -max(abs(gap.raw or 0), abs(gap.adjusted or 0))
+
+    return sorted(check.adjusted_gaps, key=rank)
 
 
 def pair_of(gap: AdjustedGap) -> str:
@@ -76,7 +81,7 @@ def details(check: AssessmentCheck) -> list[Detail]:
     text = (
         f"an adjusted gap is among people alike in {some(check.controls)}, without those who have "
         "no counterpart in the other group. A control can be a proxy for the group, so it does "
-        "not replace the raw gap"
+        "not replace the raw gap. Rates and impact ratios by group are raw"
     )
     if (hidden := len(check.adjusted_gaps) - _MOST_ROWS) > 0:
         text += f". {hidden:,} more are in .table() and in the JSON report"

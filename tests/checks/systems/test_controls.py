@@ -1,9 +1,14 @@
 """Gaps among people with like controls, against published figures and known truths."""
 
+from contextlib import suppress
+
+import matplotlib.backends.backend_svg  # noqa: F401  (pytester would unload it after each run)
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
+import pytest_fairclean.report.formats.charts  # noqa: F401
 from pytest_fairclean import (
     Against,
     CheckFailed,
@@ -15,8 +20,12 @@ from pytest_fairclean import (
     compare,
     sweep,
 )
+from pytest_fairclean.context import Context, using
+from pytest_fairclean.report.wording.text import message
 
+from ...report_support import read_report
 from ...support import FILL, QUICK, dataset, last_check, quick
+from ...test_docs import blocks
 
 # From Bickel, Hammel and O'Connell (Science, 1975), as in the data set UCBAdmissions of R.
 # Men admitted and rejected, then women admitted and rejected.
@@ -190,7 +199,7 @@ def test_trained_models_and_sweeps_are_adjusted_alike():
 
 
 @pytest.mark.parametrize(
-    ("roles", "message"),
+    ("roles", "error"),
     [
         ({"controls": ["bureaux"]}, "Did you mean 'bureau'"),
         ({"controls": ["group"]}, "Both sensitive= and controls="),
@@ -201,9 +210,9 @@ def test_trained_models_and_sweeps_are_adjusted_alike():
         ({"controls": ["fair"]}, "both the prediction and a control"),
     ],
 )
-def test_unusable_controls_are_refused(roles, message):
+def test_unusable_controls_are_refused(roles, error):
     frame = applicants(300).assign(name=lambda f: "n" + f.index.astype(str) + "x", nothing=np.nan)
-    with pytest.raises((UsageError, DataError), match=message):
+    with pytest.raises((UsageError, DataError), match=error):
         assess(described(frame, **roles), Predictions("fair")).table(adjusted=True)
 
 
@@ -211,3 +220,82 @@ def test_a_metric_that_cannot_be_adjusted_is_refused():
     result = assess(described(label="fair", favorable=True), Predictions("unfair"))
     with pytest.raises(UsageError, match="Check 'equal_opportunity' in an assertion without it"):
         result.assert_gap_below("equal_opportunity", 0.1, adjusted=True)
+
+
+def test_an_outlying_control_does_not_swing_the_gap():
+    frame = applicants(3000)
+    frame.loc[frame.index[frame["group"] == "a"][:3], ["debt", "fair"]] = 300_000, False
+    assess(described(frame), Predictions("fair")).assert_gap_below(PARITY, 0.04, adjusted=True)
+
+
+def test_everyone_else_has_a_raw_gap_beside_the_adjusted_one():
+    frame = applicants()
+    frame.loc[:199, "group"] = "c"
+    frame.loc[:4, "group"] = "d"
+    data = described(frame, sensitive={"group": Against("a")})
+    result = compare(data, Predictions("unfair"), baseline=Predictions("fair"))
+    table = result.table(adjusted=True).set_index("group")
+    rates = frame["unfair"].groupby(frame["group"] == "a").mean()
+    assert list(table.index) == ["b", "c", "everyone else"]
+    assert table["raw_cleaned"]["everyone else"] == pytest.approx(rates[True] - rates[False])
+    gaps = last_check(result.assert_not_worse, adjusted=True)["adjusted_gaps"]
+    assert [each["group"] for each in gaps] == list(table.index)
+
+
+def test_a_pooled_value_is_adjusted_by_itself_too():
+    frame = applicants(12_000)
+    harmed = frame.index[frame["group"] == "b"][:400]
+    frame.loc[harmed, "group"] = "c"
+    frame.loc[harmed, "unfair"] &= frame["debt"] > 0.25
+    frame["new"] = frame["unfair"].where(frame["group"] == "c", frame["fair"])
+    result = assess(described(frame), Predictions("new"))
+    finding = last_check(result.assert_gap_below, PARITY, 0.08, adjusted=True)["findings"][0]
+    assert (finding["group"], finding["verdict"]) == ("c", "beyond limit")
+    assess(described(frame), Predictions("fair")).assert_gap_below(PARITY, 0.08, adjusted=True)
+
+
+def test_the_marker_offered_for_one_gap_excuses_no_other():
+    frame = applicants().assign(score=lambda f: 0.1 + 0.4 * f["fair"] + 0.4 * f["unfair"])
+    result = assess(described(frame), Predictions("score", higher_is_better=True))
+
+    def check(risks, **scope):
+        checks = []
+        with using(Context(on_check=checks.append, accepted_risks=risks)), suppress(CheckFailed):
+            result.assert_gap_below(PARITY, 0.05, **scope)
+        return checks[0]
+
+    offered = check([], thresholds=[0.7]).offered_risks
+    assert "threshold=0.7, adjusted=False" in message(check([], thresholds=[0.7]))
+    assert check(offered, thresholds=[0.7]).passed
+    assert not check(offered, thresholds=[0.7], adjusted=True).passed
+    assert not check(offered, thresholds=[0.3, 0.7]).passed
+
+
+def test_the_lenders_recipe_files_a_report(pytester):
+    rng = np.random.default_rng(0)
+    rows = 24_000
+    race = rng.choice(["White", "Black", "Hispanic", "Asian"], rows, p=[0.5, 0.2, 0.15, 0.15])
+    bureau = rng.normal(700 - 25 * (race == "Black"), 50)
+    debt = rng.lognormal(-1.2, 0.4, rows)
+    chance = expit((bureau - 660) / 30 - 3 * (debt - 0.3))
+    frame = pd.DataFrame({"race": race, "bureau_score": bureau, "debt_ratio": debt})
+    frame["age"] = rng.integers(18, 75, rows)
+    frame["repaid"] = np.where(rng.random(rows) < chance, "yes", "no")
+    pytester.makepyfile(test_lending=blocks("docs/scores.md", "python")[0])
+    arguments = blocks("docs/scores.md", "console")[0].split()[1:]
+
+    frame.assign(p_repaid=chance).to_csv(pytester.path / "applications.csv", index=False)
+    pytester.runpytest("-W", "error", *arguments).assert_outcomes(passed=2)
+    gaps = read_report(pytester.path / "fair-lending.json")["checks"][0]["adjusted_gaps"]
+    assert len(gaps) == 2 * (3 + 6)
+    black = next(each for each in gaps if (each["group"], each["threshold"]) == ("Black", 0.8))
+    approved = pd.Series(chance >= 0.8).groupby(race).mean()
+    assert black["raw_ratio"] == pytest.approx(approved["Black"] / approved["White"])
+    assert black["raw_ratio"] < 0.8 < 0.97 < black["adjusted_ratio"]
+    page = (pytester.path / "fair-lending.html").read_text("utf-8")
+    for title in "Adjusted gaps beside the raw ones", "by threshold", "Calibration by race":
+        assert title in page
+
+    marked_down = chance * np.where(race == "Hispanic", 0.88, 1)
+    frame.assign(p_repaid=marked_down).to_csv(pytester.path / "applications.csv", index=False)
+    pytester.runpytest().assert_outcomes(failed=2)

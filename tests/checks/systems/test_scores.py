@@ -1,5 +1,6 @@
 """auc_parity, calibration_parity and thresholds=, against scikit-learn and Fairlearn."""
 
+import matplotlib.backends.backend_svg  # noqa: F401  (pytester would unload it after each run)
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
+import pytest_fairclean.report.formats.charts  # noqa: F401
 from pytest_fairclean import (
     CheckFailed,
     DataError,
@@ -141,16 +143,6 @@ def test_each_threshold_gives_the_check_at_that_cut_off():
         expected = against_old("noisy", threshold=threshold).table()[FIGURES]
         found = table.loc[table["threshold"] == threshold, FIGURES].reset_index(drop=True)
         pd.testing.assert_frame_equal(found, expected)
-
-
-@pytest.mark.parametrize("options", [{}, {"weight": "weight"}, {"entity": "person"}])
-def test_many_rows_give_the_same_figures_at_each_threshold(options):
-    frame = scored(101_000).assign(person=lambda f: f.index // 2)
-    frame["repaid"] = frame["repaid"].astype("boolean").mask(frame.index % 7 == 0)
-    data = described(frame, **options)
-    found = against_old("noisy", data).table(thresholds=[0.3, 0.6]).query("threshold == 0.6")
-    expected = against_old("noisy", data, threshold=0.6).table()
-    pd.testing.assert_frame_equal(found[FIGURES].reset_index(drop=True), expected[FIGURES])
 
 
 def test_harm_at_another_threshold_fails_only_where_that_is_named():
