@@ -7,12 +7,17 @@ from typing import Any
 import pandas as pd
 
 from ..checks.call import announced, call_settings, refuse_unused
+from ..checks.describing.unfitted import without_figures
 from ..checks.judging.defaults import metrics_for
 from ..checks.judging.gates import Gate
 from ..checks.judging.ranking import gravest_first
+from ..checks.judging.readings import Readings
 from ..checks.judging.scoped import ScopedEvidence
 from ..checks.result import uses
 from ..checks.systems.comparison import BaseComparison
+from ..checks.systems.scope import Scope, View
+from ..checks.systems.scoped_checks import Scoped
+from ..checks.systems.stages import Stage, Stages, rules_out_harm
 from ..checks.unsaid.trials import readings_of
 from ..cleaning.stray_words import parsed_for
 from ..context import current
@@ -30,7 +35,7 @@ from ..report.records.checks import ComparisonCheck
 from ..stats.metrics import Rate
 from ..stats.verdicts import Limits
 from ..stress.truth import against_truth, distances, repair_errors
-from .protocols import judged_trials
+from .protocols import judged_trials, stages_of
 
 
 def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: Any) -> "Comparison":
@@ -47,8 +52,8 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
         model, threshold, selection_rate, class_weight, dropped, refit: As for `System`, for the
             sides that leave them out. With no model, log-reg gives the figures and boosted trees
             a second opinion.
-        folds, repeats: Of the cross-validation. By default 5 folds, and as many repeats as the
-            intervals need: 1 or 2 on large data, and up to 12 on small.
+        folds, repeats: Of the cross-validation. By default 5 folds, and as many splits as an
+            assertion's intervals need: from 2 folds on large data, up to 12 repeats on small.
         seed: Of all randomness, including any `random_state` left at None.
         alpha: The significance level: 0.05 by default.
         max_rows: Use a random sample of people.
@@ -70,14 +75,28 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
     refuse_one_project_twice(*pair)
     refuse_todays_settings(table, pair[0])
     current().before_comparing(table, pair)
-    ((trial, readings),) = judged_trials(table, [pair])
-    refuse_todays_code_twice(trial)
-    kind = PaperComparison if chosen.protocol == "paper" else Comparison
-    return announced(kind(trial, readings))
+    if chosen.protocol == "paper":
+        ((trial, readings),) = judged_trials(table, [pair])
+        refuse_todays_code_twice(trial)
+        return announced(PaperComparison(trial, readings))
+    # Whoever states repeats= and compares with nothing but the raw data is after figures.
+    stages = stages_of(table, pair, spare_equal=baseline is not None or not chosen.repeats)
+    refuse_todays_code_twice(stages.first.trial)
+    return announced(Comparison(*stages.first, None if stages.is_finished else stages))
 
 
 class Comparison(BaseComparison):
-    """Two systems' decisions on the same rows, as `compare` returns them."""
+    """Two systems' decisions on the same rows, as `compare` returns them.
+
+    A table or an assertion runs the further splits that it needs, if any.
+    """
+
+    def __init__(self, trial: Trial, readings: Readings, stages: Stages | None = None) -> None:
+        self._stages = stages
+        if stages is None:
+            super().__init__(trial, readings)
+        else:
+            self._know(trial, readings)
 
     @uses
     def explain(
@@ -88,6 +107,7 @@ class Comparison(BaseComparison):
         group: str | None = None,
         tolerance: float = 0,
         rule_out: float | None = None,
+        rule_out_people: int | None = None,
     ) -> Explanation:
         """Find the columns, stages, rows and people behind the gravest row of `table(metric)`.
 
@@ -95,10 +115,9 @@ class Comparison(BaseComparison):
             metric: A name or a `Rate`.
             attribute: Explain a row of this sensitive column instead.
             group: Explain a row of this group instead.
-            tolerance: As for `assert_not_worse`.
-            rule_out: As for `assert_not_worse`.
+            tolerance, rule_out, rule_out_people: As for `assert_not_worse`.
         """
-        gate = self._gate([metric], tolerance, rule_out)
+        gate = self._gate([metric], tolerance, rule_out, rule_out_people)
         findings = gravest_first(gate.judge(self._readings.evidence), lambda each: each.worsening)
         for key, wanted in ("attribute", attribute), ("group", group):
             valid = dict.fromkeys(getattr(each, key) for each in findings)
@@ -128,6 +147,35 @@ class Comparison(BaseComparison):
         """Compare the cleaned side with a model of the truth, to gate the harm that errors do."""
         self.asserted = True  # the duty to assert passes to the new comparison
         return announced(Comparison(self._against_truth, readings_of(self._against_truth)))
+
+    @cached_property
+    def _whole(self) -> Stage:
+        """The splits of the default assertion, up to the end of their repeat."""
+        assert self._stages is not None
+        return self._stages.for_gate(self._gate([], 0, None), whole=True)
+
+    @cached_property
+    def _trial(self) -> Trial:  # type: ignore[override]
+        return self._whole.trial
+
+    @cached_property
+    def _readings(self) -> Readings:  # type: ignore[override]
+        return self._whole.readings
+
+    def _scoped(self, gate: Gate, scope: Scope) -> Scoped:
+        if self._stages is None or scope or not rules_out_harm(gate):
+            return super()._scoped(gate, scope)
+        return Scoped.of(*self._stages.for_gate(gate), gate, scope)
+
+    def _assert(self, gate: Gate, scope: Scope) -> None:
+        __tracebackhide__ = True
+        if self._stages is None or self._stages.first.trial.is_fitted:
+            return super()._assert(gate, scope)
+        if not rules_out_harm(gate):
+            return super()._assert(gate, scope)
+        scope.require_possible(gate.metrics, self._data, [side.spec for side in self._sides])
+        check = self._seen_in(View(None, *self._stages.first))._check(gate)
+        return self._conclude(without_figures(check))
 
     @cached_property
     def _variants(self) -> Variants:

@@ -9,6 +9,7 @@ import pandas as pd
 from ..checks.call import announced, call_settings, refuse_unused
 from ..checks.judging.defaults import metrics_for
 from ..checks.judging.gates import Gate, limits_of
+from ..checks.judging.groups import EVERYONE_ELSE
 from ..checks.result import Result, uses
 from ..checks.systems.comparison import TABLE_COLUMNS
 from ..checks.systems.judged import as_table
@@ -125,12 +126,13 @@ class Sweep(Result):
         *metrics: str | Rate,
         tolerance: float = 0,
         rule_out: float | None = None,
+        rule_out_people: int | None = None,
         thresholds: Iterable[float] | None = None,
         adjusted: bool = False,
     ) -> pd.DataFrame:
         """Join each candidate's `Comparison.table`. Unlike `best`, this judges each on its own."""
         scope = Scope.of(thresholds, adjusted)
-        gate = self._gate(metrics, tolerance, rule_out, scope)
+        gate = self._gate(metrics, tolerance, rule_out, rule_out_people, scope)
         scoped = each_scoped([each.against_own_model for each in self._candidates], gate, scope)
         judged = findings_of([each.readings for each in scoped], gate)
         tables = [
@@ -151,7 +153,7 @@ class Sweep(Result):
             raise UsageError("Name a metric of fairness, such as 'equal_opportunity'.")
         score = self._candidates[0].against_own_model[0].data.task.score
         table = self.table(*metrics, *[score] * bool(metrics))
-        table = table[table["opinion"].isna()]
+        table = table[table["opinion"].isna() & (table["group"] != EVERYONE_ELSE)]
         keys = ["cleaning", "model"]
         is_overall = table["attribute"].isna()
         kinds = pd.DataFrame([each.names | classify(each.steps) for each in self._candidates])
@@ -174,6 +176,7 @@ class Sweep(Result):
         *metrics: str | Rate,
         tolerance: float = 0,
         rule_out: float | None = None,
+        rule_out_people: int | None = None,
         prefer: str = "accuracy",
         thresholds: Iterable[float] | None = None,
         adjusted: bool = False,
@@ -183,13 +186,17 @@ class Sweep(Result):
         Among many candidates one may look safe by luck, so each needs more evidence than alone.
 
         Args:
-            metrics, tolerance, rule_out: As for `Comparison.assert_not_worse`.
+            metrics, tolerance, rule_out, rule_out_people: As for `Comparison.assert_not_worse`.
             thresholds, adjusted: Likewise.
             prefer: "accuracy" takes the most accurate. "fairness" takes the one whose largest gap
                 is smallest, and gives a bound on that gap which allows for the choice.
         """
         scope = Scope.of(thresholds, adjusted)
-        return Choice(self._rank(self._gate(metrics, tolerance, rule_out, scope), prefer, scope))
+        return Choice(
+            self._rank(
+                self._gate(metrics, tolerance, rule_out, rule_out_people, scope), prefer, scope
+            )
+        )
 
     def _default_check(self) -> Check:
         return self._check_of(self.assert_any_safe)
@@ -200,6 +207,7 @@ class Sweep(Result):
         *metrics: str | Rate,
         tolerance: float = 0,
         rule_out: float | None = None,
+        rule_out_people: int | None = None,
         prefer: str = "accuracy",
         thresholds: Iterable[float] | None = None,
         adjusted: bool = False,
@@ -207,14 +215,19 @@ class Sweep(Result):
         """Fail unless `best`, given the same arguments, finds a candidate."""
         __tracebackhide__ = True
         scope = Scope.of(thresholds, adjusted)
-        gate = self._gate(metrics, tolerance, rule_out, scope)
+        gate = self._gate(metrics, tolerance, rule_out, rule_out_people, scope)
         self._conclude(self._rank(gate, prefer, scope).check)
 
     def _gate(
-        self, metrics: Sequence[str | Rate], tolerance: float, rule_out: float | None, scope: Scope
+        self,
+        metrics: Sequence[str | Rate],
+        tolerance: float,
+        rule_out: float | None,
+        rule_out_people: int | None,
+        scope: Scope,
     ) -> Gate:
         data = self._candidates[0].against_own_model[0].data
-        limits = limits_of(tolerance, rule_out, Units(self._scale, data.limits_in))
+        limits = limits_of(tolerance, rule_out, Units(self._scale, data.limits_in), rule_out_people)
         return Gate(metrics_for(data, scope.named(metrics, data)), limits)
 
     def _rank(self, gate: Gate, prefer: str, scope: Scope) -> Ranking:

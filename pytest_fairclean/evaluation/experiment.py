@@ -27,6 +27,7 @@ class SplitResults:
     by_side: dict[int, SplitResult]
     changes: dict[int, Changes]
     """By plan, against the first."""
+    is_fitted: bool = True
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Experiment:
     cache: Cache
     known_as: dict[int, str] = field(default_factory=dict)
     """By position, the keys of models that were recognised on the first split."""
+    spares_equal: bool = False
+    """Whether to fit nothing on a split in which the first two sides get the same data."""
 
     @property
     def plans(self) -> list[Plan]:
@@ -69,7 +72,7 @@ class Experiment:
         if not (hashes := unkeyed_baselines(self.sides)):
             return []
         (results,) = self.run_job(self.on_split, [first])
-        for position, pickled in hashes.items():
+        for position, pickled in hashes.items() if results.is_fitted else ():
             self.known_as[position] = key_within_run(pickled, results.by_side[position])
         return [results]
 
@@ -87,39 +90,57 @@ class Experiment:
             yield run_steps(plan.per_split, starts[plan.start])
 
     def score(self, tables: Iterable[Table], split: Split) -> SplitResults:
-        results = SplitResults({}, {})
-        done: dict[int, dict[str, Scored]] = defaultdict(dict)
+        changes: dict[int, Changes] = {}
+        given: Iterable[tuple[int, Prepared | None]] = self._prepare(tables, split, changes)
+        if self.spares_equal:
+            given = list(given)
+            unfitted = self._score(given, split, fit=False)
+            if unfitted[0].key == unfitted[1].key:
+                return SplitResults(unfitted, changes, is_fitted=False)
+        return SplitResults(self._score(given, split), changes)
+
+    def _prepare(
+        self, tables: Iterable[Table], split: Split, changes: dict[int, Changes]
+    ) -> Iterator[tuple[int, Prepared | None]]:
+        """Yield each side's position and what its model gets, and fill in the plans' `changes`."""
         test = split.test
         for number, (plan, table) in enumerate(zip(self.plans, tables, strict=True)):
             if not number:
                 baseline = table
             elif not split.repeat:  # one repeat tests every row, which shows what was changed
                 trained = split.train if len(split.train) else test
-                results.changes[number] = changes_of(table, trained, test, before=baseline)
+                changes[number] = changes_of(table, trained, test, before=baseline)
             prepared: dict[str, Prepared] = {}
             for position, side in enumerate(self.sides):
                 if side.plan is not plan or (split.repeat and side.first_repeat_only):
                     continue
-                if side.fixed is not None:
-                    output = side.fixed.output.take(test)
-                    results.by_side[position] = replace(side.fixed, output=output)
-                    continue
-                assert side.model is not None
-                settings = side.settings
-                options = repr((settings.dropped, settings.class_weight))
-                if options not in prepared:
-                    prepared[options] = Prepared(side.name, table, test, settings)
-                done[id(side.model)].update(side.known)
-                is_raw_baseline = len(self.plans) > 1 and not number and side.spec.cleaning is None
-                with hint_on_error(_BASELINE_HINT if is_raw_baseline else None):
-                    results.by_side[position] = score(
-                        prepared[options],
-                        side.model,
-                        settings,
-                        self.cache,
-                        done[id(side.model)],
-                        self.known_as.get(position),
-                    )
+                options = repr((side.settings.dropped, side.settings.class_weight))
+                if side.fixed is None and options not in prepared:
+                    prepared[options] = Prepared(side.name, table, test, side.settings)
+                yield position, prepared.get(options)
+
+    def _score(
+        self, given: Iterable[tuple[int, Prepared | None]], split: Split, fit: bool = True
+    ) -> dict[int, SplitResult]:
+        results = {}
+        done: dict[int, dict[str, Scored]] = defaultdict(dict)
+        for position, prepared in given:
+            side = self.sides[position]
+            if side.fixed is not None:
+                results[position] = replace(side.fixed, output=side.fixed.output.take(split.test))
+                continue
+            assert side.model is not None
+            assert prepared is not None
+            known = done[id(side.model)]
+            known.update(side.known)
+            known_as = self.known_as.get(position)
+            is_baseline = len(self.plans) > 1 and side.plan is self.sides[0].plan
+            with hint_on_error(
+                _BASELINE_HINT if is_baseline and side.spec.cleaning is None else None
+            ):
+                results[position] = score(
+                    prepared, side.model, side.settings, self.cache, known, known_as, fit=fit
+                )
         return results
 
     def gather(self, splits: Splits, results: Sequence[SplitResults]) -> dict[Side, Run]:

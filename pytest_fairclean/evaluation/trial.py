@@ -10,7 +10,7 @@ from ..models.model import Scored
 from ..settings import Settings
 from .splitting.splits import Splits
 from .systems.output import Output
-from .systems.side import Side, SplitResult
+from .systems.side import Side, SplitResult, has_one_model
 
 T = TypeVar("T")
 
@@ -81,6 +81,8 @@ class Trial:
     """The same with boosted trees, where the model was left unsaid."""
     with_columns: Mapping[ColumnReading, "Trial | Exception"] = field(default_factory=dict)
     """The same with these open columns as features, or the error that this raised."""
+    is_fitted: bool = True
+    """False for two equal systems that were spared their fits. Their outputs mean nothing."""
 
     @property
     def runs(self) -> tuple[Run, Run]:
@@ -109,12 +111,16 @@ class Trial:
         return self.baseline.origins | self.cleaned.origins
 
     @property
+    def has_failed_reading(self) -> bool:
+        return any(isinstance(each, Exception) for each in self.with_columns.values())
+
+    @property
     def has_equal_inputs(self) -> bool:
         """Whether both sides have the same model and cut-off, and got the same data.
 
         That is not known while a reading with open columns has failed.
         """
-        if any(isinstance(each, Exception) for each in self.with_columns.values()):
+        if self.has_failed_reading:
             return False
         before = self.baseline.side
         after = self.cleaned.side
@@ -123,11 +129,7 @@ class Trial:
 
     @property
     def has_one_model(self) -> bool:
-        before = self.baseline.side.model
-        after = self.cleaned.side.model
-        if before is None or after is None or before.key is None:
-            return before is after
-        return before.key == after.key
+        return has_one_model(self.baseline.side, self.cleaned.side)
 
 
 def union(parts: Iterable[Iterable[T]]) -> list[T]:

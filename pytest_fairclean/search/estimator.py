@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Array
 from ..checks.describing.description import describe_accuracy
-from ..checks.judging.gates import Gate
+from ..checks.judging.gates import Gate, limits_of
 from ..checks.unsaid.trials import read_trials
 from ..cleaning.stray_words import parsed_for
 from ..data.columns.tidy import as_list
@@ -24,10 +24,10 @@ from ..evaluation.systems.specs import Predictions, System
 from ..models.factory import model_of
 from ..models.model import Scored
 from ..report.wording import text
+from ..report.wording.units import Units
 from ..scratch.mirror import mirrored
 from ..settings import Settings
 from ..stats.metrics import metrics_named
-from ..stats.verdicts import Limits
 from .candidates import Grid, models_in
 from .choice import rank_candidates, require_preference
 from .deployment import Deployed
@@ -45,7 +45,7 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         cleanings: As for `sweep`. By default, `standard_cleanings()`.
         sensitive, favorable, features, ignore, categorical, na_values: As for `Dataset`. `fit`
             also takes a `Dataset` in place of X and y, which then says all this, and more.
-        metrics, tolerance, rule_out, prefer: As for `Sweep.best`.
+        metrics, tolerance, rule_out, rule_out_people, prefer: As for `Sweep.best`.
         fallback: If nothing is safe, use the baseline with the first model, and do not
             raise an AssertionError.
         models, baseline: As for `sweep`.
@@ -71,6 +71,7 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         metrics: Any = (),
         tolerance: float = 0,
         rule_out: float | None = None,
+        rule_out_people: int | None = None,
         prefer: str = "accuracy",
         fallback: bool = False,
         folds: int = 5,
@@ -98,6 +99,7 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.metrics = metrics
         self.tolerance = tolerance
         self.rule_out = rule_out
+        self.rule_out_people = rule_out_people
         self.prefer = prefer
         self.fallback = fallback
         self.folds = folds
@@ -121,7 +123,8 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any) -> Self:
         __tracebackhide__ = True
-        gate = Gate(metrics_named(as_list(self.metrics)), Limits.of(self.tolerance, self.rule_out))
+        limits = limits_of(self.tolerance, self.rule_out, Units(), self.rule_out_people)
+        gate = Gate(metrics_named(as_list(self.metrics)), limits)
         require_preference(self.prefer, gate)
         given = self.get_params(deep=False)
         settings = Settings(**{f.name: given[f.name] for f in fields(Settings) if f.name in given})

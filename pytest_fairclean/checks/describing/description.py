@@ -50,7 +50,7 @@ def describe_settings(trial: Trial) -> dict[str, Any]:
     side = trial.cleaned.side
     settings = {k: value for k, value in vars(side.settings).items() if k not in _RUN_SETTINGS}
     if trial.is_trained and side.settings.protocol == "default":
-        settings["repeats"] = trial.splits.repeats
+        settings["repeats"] = None if trial.splits.whole_repeat else trial.splits.repeats
     return settings | vars(side.cut_off) | {"model": side.model_name, "splits": _splits(trial)}
 
 
@@ -61,7 +61,11 @@ def _splits(trial: Trial) -> str:
     repeats = counted(len(trial.splits) // folds, "repeat")
     if not trial.is_trained:
         return "each row once" if data.holdout is None else "each row of the holdout once"
-    if data.holdout is not None:
+    if not trial.is_fitted:
+        return "no fit, as the two systems are equal"
+    if trial.splits.whole_repeat:
+        text = f"{folds} of {len(trial.splits.whole_repeat)} folds"
+    elif data.holdout is not None:
         text = f"a fixed holdout x {repeats}"
     elif data.times is not None:
         text = f"{folds} periods in time order x {repeats}"
@@ -110,7 +114,7 @@ def _overall(evidence: Evidence, rate: Measure) -> Accuracies:
 
 
 def describe_notes(trial: Trial) -> list[str]:
-    rows = trial.splits.tested_rows
+    rows = trial.splits.all_rows
     own = trial.cleaned.notes
     data = trial.data
     return [

@@ -49,7 +49,7 @@ _FIGURES = [
 
 
 class Judged(Result):
-    """Stored decisions. Tables and assertions read them, and never refit."""
+    """Stored decisions, which tables and assertions read."""
 
     def __init__(self, trial: Trial, readings: Readings) -> None:
         self._trial = trial
@@ -138,12 +138,12 @@ class Judged(Result):
         return scoped.check(lambda view, gate: self._seen_in(view)._check(gate), _harm)
 
     def _seen_in(self, view: View) -> "Judged":
-        """Give this result as it is at a threshold, or with adjusted gaps."""
-        if view.readings is self._readings:
+        """Give this result as it is on fewer splits, at a threshold, or with adjusted gaps."""
+        if view.readings is vars(self).get("_readings"):
             return self
         other = copy(self)
         other._trial, other._readings = view.trial, view.readings
-        for stale in "_description", "_impact_table":
+        for stale in "_description", "_impact_table", "_changes", "_variants":
             vars(other).pop(stale, None)
         return other
 

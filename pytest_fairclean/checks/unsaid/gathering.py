@@ -28,6 +28,7 @@ def evidence_of(trial: Trial, decisions: Decisions | None = None) -> Evidence:
         data.weights,
         data.person_ids,
         _unit(trial),
+        layout.fold if trial.is_trained else None,
     )
     return Evidence(
         outcomes.among(decisions.counted),
@@ -35,13 +36,18 @@ def evidence_of(trial: Trial, decisions: Decisions | None = None) -> Evidence:
         data.attributes,
         judged_by_attribute(trial, data.attributes),
         trial.settings.alpha,
-        is_unchanged=trial.has_equal_inputs and _are_alike(before, after),
+        is_unchanged=_is_complete(trial) and _are_alike(before, after),
         trusts_selections=data.task.has_outcomes and not trial.is_trained,
         higher_is_better=(
             trial.baseline.side.cut_off.higher_is_better,
             trial.cleaned.side.cut_off.higher_is_better,
         ),
     )
+
+
+def _is_complete(trial: Trial) -> bool:
+    """Tell whether everyone was tested, under every reading."""
+    return trial.splits.whole_repeat is None and not trial.has_failed_reading
 
 
 def _are_alike(before: Scored, after: Scored) -> bool:
@@ -61,5 +67,5 @@ def _unit(trial: Trial) -> float | None:
 
 
 def judged_by_attribute(trial: Trial, attributes: list[Attribute]) -> dict[str, Array]:
-    rows = trial.splits.tested_rows
+    rows = trial.splits.all_rows
     return {each.name: judged_groups(trial.data, each, rows, trial.settings) for each in attributes}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from ...errors import FaircleanError
-from ...evaluation.evaluate import evaluate
+from ...evaluation.evaluate import Evaluation
 from ...evaluation.systems.specs import SystemSpec
 from ...evaluation.trial import Trial
 from ..judging.readings import Alternative, Readings
@@ -19,9 +19,12 @@ _QUESTIONS = {
 
 
 def shared_training(
-    trial: Trial, read: Callable[[Trial], Readings]
+    trial: Trial, read: Callable[[Trial], Readings], begun: dict[tuple[str, ...], Evaluation]
 ) -> Iterator[Alternative | Objection]:
-    """Train the side that is silent on these with the other side's."""
+    """Train the side that is silent on these with the other side's.
+
+    `begun` keeps what was run for this pair, so that further splits can be added to it.
+    """
     specs = [run.side.spec for run in trial.runs]
     one_sided = [name for name in _QUESTIONS if _is_one_sided(trial, name)]
     for count in range(len(one_sided)):
@@ -30,7 +33,9 @@ def shared_training(
             question = " Also ".join(_QUESTIONS[name] for name in names)
             pair = _like(specs[0], specs[1], names), _like(specs[1], specs[0], names)
             try:
-                (other,) = evaluate(trial.data, [pair], trial.splits.repeats)
+                if names not in begun:
+                    begun[names] = Evaluation(trial.data, [pair])
+                (other,) = begun[names].trials(len(trial.splits))
             except FaircleanError:  # then it is not what the team ships
                 continue
             except Exception as error:

@@ -1,11 +1,13 @@
 """From a trial to its readings: one for each thing that the team may have left unsaid."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...data.parsed import ParsedData
 from ...evaluation.evaluate import Pair, evaluate
+from ...evaluation.splitting.repeats import has_fixed_splits
 from ...evaluation.systems.dropped import Decisions, decide
 from ...evaluation.trial import Trial
 from ...report.wording.words import counted
@@ -17,6 +19,7 @@ from .columns import column_opinions, column_readings
 from .cut_offs import other_direction, shared_cut_off
 from .dropped import other_fates
 from .gathering import evidence_of
+from .one_fit import FittedReadings
 from .opinions import second_opinions
 from .training import shared_training
 
@@ -32,7 +35,7 @@ def read_trials(data: ParsedData, pairs: Sequence[Pair]) -> list[tuple[Trial, Re
         key = trial.baseline, id(side.model), side.cut_off, said
         key_of_data = *trial.with_columns.values(), *trial.cleaned.keys
         if (key, key_of_data) not in shared:
-            shared[key, key_of_data] = readings_of(trial, shared_training(trial, readings_of))
+            shared[key, key_of_data] = readings_of(trial, shared_training(trial, readings_of, {}))
         results.append((trial, shared[key, key_of_data]))
     return results
 
@@ -50,12 +53,16 @@ def readings_of(trial: Trial, further: Iterable[Alternative | Objection] = ()) -
         *column_readings(trial, readings_of),
         *further,
     ]
-    return Readings(
+    objections = [each for each in doubts if isinstance(each, Objection)]
+    if objections and not trial.has_equal_inputs:  # a giveaway makes any two models agree
+        evidence = replace(evidence, is_unchanged=False)
+    return FittedReadings(
         evidence,
         [each for each in doubts if isinstance(each, Alternative)],
         [*second_opinions(trial, evidence), *column_opinions(trial)],
-        [each for each in doubts if isinstance(each, Objection)],
+        objections,
         list(_notes(trial, decisions)),
+        is_refit=has_fixed_splits(trial.data),
     )
 
 

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,18 +24,14 @@ class LibraryOptions:
     @classmethod
     def current(cls) -> "LibraryOptions":
         """Read the options of this process."""
-        import sklearn
-
-        return cls(sklearn.get_config(), _pandas_options(), np.geterr(), list(warnings.filters))
+        return cls(_sklearn_options(), _pandas_options(), np.geterr(), list(warnings.filters))
 
     @contextmanager
     def applied(self) -> Iterator[None]:
         """Set the options, and put the earlier ones back afterwards."""
-        import sklearn
-
         earlier = _pandas_options()
         with (
-            sklearn.config_context(**self.scikit_learn),
+            _with_sklearn_options(self.scikit_learn),
             np.errstate(**self.numpy_errors),
             warnings.catch_warnings(),
         ):
@@ -50,11 +46,10 @@ class LibraryOptions:
 def with_this_threads_options(job: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """Make `job` run under the options that numpy and scikit-learn keep for each thread."""
     errors = np.geterr()
-    sklearn = sys.modules.get("sklearn")  # slow to import, and then it has no options set
-    config = sklearn.get_config() if sklearn else {}
+    config = _sklearn_options()
 
     def run(item: Any) -> Any:
-        with np.errstate(**errors), sklearn.config_context(**config) if sklearn else nullcontext():
+        with np.errstate(**errors), _with_sklearn_options(config):
             return job(item)
 
     return run
@@ -64,6 +59,19 @@ def set_warning_filters(filters: Sequence[Any]) -> None:
     """Replace the filters with those of an earlier `warnings.filters`."""
     warnings.resetwarnings()
     warnings.filters[:] = filters  # type: ignore[index]
+
+
+def _sklearn_options() -> dict[str, Any]:
+    sklearn = sys.modules.get("sklearn")  # slow to import, and until then it has no options set
+    return sklearn.get_config() if sklearn else {}
+
+
+def _with_sklearn_options(options: dict[str, Any]) -> AbstractContextManager[Any]:
+    if not options:
+        return nullcontext()
+    import sklearn
+
+    return sklearn.config_context(**options)
 
 
 def _pandas_options() -> dict[str, Any]:

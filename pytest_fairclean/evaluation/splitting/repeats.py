@@ -1,6 +1,6 @@
 """How many repeats a run needs, judged by the noise in its decisions and never by a verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ FEWEST_PEOPLE = 100
 """Behind a rate. With fewer, a change of 3 points cannot be ruled out even if none is seen."""
 
 _STEPS = (1, 2, 4, 8, 12)
-_LARGE_ROWS = 10_000
+LARGE_ROWS = 10_000
 _MOST_PREDICTIONS = 100_000
 """Rows times repeats. Beyond it, a steady model gets two repeats at most."""
 _UNSTEADY_REPEATS = 8
@@ -25,6 +25,8 @@ _WORTH_AVERAGING = 0.2
 # The variance between splits, as a multiple of what their different test rows explain.
 _FOLDS_AGREE = 3
 _FOLDS_DISAGREE = 8
+_SLIGHT = 0.004
+"""Splits whose means lie this close agree, however many rows show that they are not equal."""
 _REFITS_DISAGREE = 0.02
 """The variance between refits, over that between rows: about 1 decision in 100 differs."""
 
@@ -37,7 +39,12 @@ def first_repeats(rows: int, is_refit: bool) -> int:
     """Choose the repeats to start with. It takes two refits to show whether seeds matter."""
     if is_refit:
         return 2
-    return 1 if rows >= _LARGE_ROWS else 4
+    return 1 if rows >= LARGE_ROWS else 4
+
+
+def next_step(done: int) -> int:
+    """Give the repeats to run up to next, or those done if they are the most."""
+    return next((step for step in _STEPS if step > done), done)
 
 
 @dataclass(frozen=True)
@@ -74,10 +81,17 @@ class Repeats:
             has_fixed_splits(data),
         )
 
-    def wanted(self) -> int:
-        """Return the repeats to have run before asking again, or those done if they are enough."""
+    def wanted(
+        self, is_narrow: bool | None = None, second_helps: Callable[[], bool] = lambda: True
+    ) -> int:
+        """Return the repeats to have run before asking again, or those done if they are enough.
+
+        Args:
+            is_narrow: Whether a gate's intervals are. By default, that of a recall gap is measured.
+            second_helps: Asked after one repeat, which cannot show the noise between repeats.
+        """
         done, rows = self.folds.shape
-        more = next((step for step in _STEPS if step > done), done)
+        more = next_step(done)
         if self.is_refit:
             is_unsteady = self._variance_of_refits() > _REFITS_DISAGREE
         else:
@@ -89,10 +103,12 @@ class Repeats:
         if done > 1 and more * rows > _MOST_PREDICTIONS:
             return done
         changes = self.values[1] - self.values[0]
-        if self._widest_error(changes.mean(axis=0)) <= _NARROW:
+        if is_narrow is None:
+            is_narrow = self._widest_error(changes.mean(axis=0)) <= _NARROW
+        if is_narrow:
             return done
         if done == 1:
-            return more
+            return more if second_helps() else done
         removable = changes.var(axis=0, ddof=1).mean() / done
         return more if removable > _WORTH_AVERAGING * changes.mean(axis=0).var() else done
 
@@ -112,7 +128,8 @@ class Repeats:
                 rest = centred - (totals / np.bincount(folds))[folds]
                 within += np.square(np.bincount(self.person_ids, rest)).sum()
             splits = len(self.folds) * (int(self.folds.max()) + 1)
-            ratios.append(between / within * splits / (splits - 1))
+            spread = (between * splits) ** 0.5 / values.size
+            ratios.append(between / within * splits / (splits - 1) if spread > _SLIGHT else 0)
         return max(ratios)
 
     def _widest_error(self, changes: Array) -> float:

@@ -45,6 +45,21 @@ class Layout(NamedTuple):
 class Splits(list[Split]):
     """The splits of a run. All its trials share one layout."""
 
+    whole_repeat: "Splits | None" = None
+    """Where these are only the first folds of a repeat, all of its folds."""
+
+    def first(self, count: int) -> "Splits":
+        """Take the first splits, which may end within a repeat."""
+        splits = Splits(self[:count])
+        if count < len(self.first_repeat):
+            splits.whole_repeat = self.first_repeat
+        return splits
+
+    @property
+    def all_rows(self) -> Array:
+        """The rows that a whole repeat tests, also if these splits end before that."""
+        return (self.whole_repeat or self).tested_rows
+
     @cached_property
     def layout(self) -> Layout:
         tests = [split.test for split in self]
@@ -71,7 +86,9 @@ class Splits(list[Split]):
 
     @cached_property
     def first_repeat(self) -> "Splits":
-        """The splits that between them test every row once."""
+        """The splits that between them test every row once, or as many of those as there are."""
+        if not self[-1].repeat:
+            return self
         return Splits(split for split in self if not split.repeat)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Array, digest, positions_in
 from ...cleaning.plan import Plan
-from ...models.model import Model, Scored
+from ...models.model import Model, Scored, amounts
 from ...settings import Settings
 from ..execution.cache import Cache
 from ..fitting.model_data import ModelData
@@ -84,6 +84,22 @@ class Side:
         return replace(self, fixed=replace(result, output=result.output.take(places)))
 
 
+def has_one_model(before: Side, after: Side) -> bool:
+    if before.model is None or after.model is None or before.model.key is None:
+        return before.model is after.model
+    return before.model.key == after.model.key
+
+
+def is_one_system(before: Side, after: Side) -> bool:
+    """Tell whether two trained sides must do the same, under every reading, on the same data."""
+
+    def said(side: Side) -> tuple[object, ...]:
+        settings = side.settings
+        return side.cut_off, settings.dropped, settings.higher_is_better, settings.model is None
+
+    return before.is_trained and has_one_model(before, after) and said(before) == said(after)
+
+
 def score(
     prepared: Prepared,
     model: Model,
@@ -91,8 +107,13 @@ def score(
     cache: Cache,
     done: dict[str, Scored],
     known_as: str | None = None,
+    *,
+    fit: bool = True,
 ) -> SplitResult:
-    """Score the test rows. `done` holds this model's scores for this split, by their data."""
+    """Score the test rows. `done` holds this model's scores for this split, by their data.
+
+    Without `fit` every score is zero, and the result only tells what the model would get.
+    """
     dropped = prepared.dropped
     table = prepared.table
     untrue = table.unread_notes if model.reads_all_columns else ()
@@ -100,7 +121,9 @@ def score(
 
     def result(given: ModelData, scored: Array) -> SplitResult:
         key = given.key(model)
-        if key not in done:
+        if not fit:
+            done[key] = amounts(np.zeros(len(given.test)))
+        elif key not in done:
             done[key] = given.scores(model, cache, known_as)
         return SplitResult(
             Output.of(done[key], scored, dropped),

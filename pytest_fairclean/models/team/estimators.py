@@ -23,7 +23,7 @@ BOOSTERS = frozenset({"catboost", "lightgbm", "xgboost"})
 
 def fresh_copy(original: T, seed: int) -> T:
     """Make an unfitted copy that runs on one core, seeded wherever it would not repeat itself."""
-    duplicate = _unfitted(original)
+    duplicate = unfitted(original)
     for part in estimators_in(duplicate):
         if not is_frozen_estimator(part):
             _make_repeatable(part, seed)
@@ -32,7 +32,7 @@ def fresh_copy(original: T, seed: int) -> T:
     return duplicate
 
 
-def _unfitted(original: Any) -> Any:
+def unfitted(original: Any) -> Any:
     if not hasattr(original, "get_params"):
         return copy.deepcopy(original)
     from sklearn.base import clone  # already loaded by whoever made the object

@@ -17,7 +17,7 @@ from ..model import Scored, TeamModel
 from ..problem import Rows, Training
 from .adapter import FeatureAdapter
 from .classes import Classes, Target, label_for
-from .estimators import fresh_copy, is_fitted, model_name, seeded
+from .estimators import fresh_copy, is_fitted, model_name, seeded, unfitted
 from .frozen import feature_names_of
 from .keys import cache_key
 from .libraries import first_that_works, libraries_for_estimators
@@ -43,10 +43,12 @@ class OwnModel(TeamModel):
             self._require_weights()
         if is_fitted(estimator):
             self.feature_names = feature_names_of(estimator)
-        self._needs = Needs(estimator)
-        self._target = Target.of(self.name, self._needs.parts) if data.task.has_outcomes else None
         self._libraries = libraries_for_estimators(data.source_library)
         self.key = cache_key(estimator, self._libraries)
+        if self.key is not None:  # a later set_params must not reach the fits under this key
+            self.estimator = estimator = unfitted(estimator)
+        self._needs = Needs(estimator)
+        self._target = Target.of(self.name, self._needs.parts) if data.task.has_outcomes else None
         self._is_self_contained = self.key is not None and is_self_contained(estimator)
         self.is_thread_safe = self._is_self_contained and not warnings_can_fail()
 

@@ -1,0 +1,115 @@
+"""Whether the one fit that ships will do as the average of many does."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ...arrays import Array, digest
+from ...report.records.checks import Finding
+from ...report.records.reasons import Question
+from ...report.wording.units import Units
+from ...stats.estimates import Estimates, Measure, Outcomes
+from ...stats.one_fit import degrees_of_freedom, spreads
+from ...stats.verdicts import INCONCLUSIVE, critical_value
+from ..judging.evidence import Evidence
+from ..judging.gates import Gate
+from ..judging.readings import Readings
+
+_BEYOND_DOUBT = 0.002
+"""The level at which luck is taken for real. A check has many findings, and each could ask."""
+_LEAST_SHARE = 0.5
+"""Luck that reaches less of the way to the bound is not why a finding comes near it."""
+_ADVICE = (
+    "the figures are those of the average fit, and you ship one. Fit both models yourself, and "
+    "compare them with refit=False on rows that they have not seen. Or use a steadier model."
+)
+
+Subject = tuple[str | None, ...]
+
+
+class Luck(NamedTuple):
+    """How far single fits move a finding, beyond what their test rows explain."""
+
+    reach: float
+    """To either side, at the level of the intervals."""
+    p_value: float
+
+
+@dataclass(frozen=True, eq=False)
+class FittedReadings(Readings):
+    """Readings of trained models, which pass only if a single fit would."""
+
+    is_refit: bool = False
+    """Whether the repeats share their splits, and differ only in their seeds."""
+
+    def findings(self, gate: Gate, alpha: float | None = None) -> list[Finding]:
+        return [
+            self._for_one_fit(each, gate) if gate.passes(each) else each
+            for each in super().findings(gate, alpha)
+        ]
+
+    def luck(self, gate: Gate) -> list[dict[Subject, Luck]]:
+        """Measure the luck in each of a gate's findings, under each reading that has fits."""
+        key = type(gate), gate.limits, *gate.metrics
+        if key not in self._luck:
+            self._luck[key] = [_luck_in(self.evidence, gate, self.is_refit)]
+            for each in self.alternatives:
+                if isinstance(each.readings, FittedReadings):
+                    self._luck[key] += each.readings.luck(gate)
+        return self._luck[key]
+
+    @cached_property
+    def _luck(self) -> dict[tuple[object, ...], list[dict[Subject, Luck]]]:
+        return {}
+
+    def _for_one_fit(self, finding: Finding, gate: Gate) -> Finding:
+        found = (each.get(finding.subject) for each in self.luck(gate))
+        reach = max(
+            (each.reach for each in found if each and each.p_value < _BEYOND_DOUBT), default=0
+        )
+        estimate, high, bound = finding.worsening, finding.high, finding.rule_out
+        if not reach or estimate is None or high is None or bound is None:
+            return finding
+        fits_in = estimate + np.hypot(high - estimate, reach) < bound
+        if fits_in or reach < _LEAST_SHARE * (bound - gate.limits.tolerance * gate.of_change):
+            return finding
+        amount = Units(self.evidence.outcomes.scale).amount(reach)
+        why = f"the luck of a single fit can move this by {amount} either way"
+        reasons = (Question(why=why, advice=_ADVICE),)
+        return replace(finding, verdict=INCONCLUSIVE, reasons=reasons)
+
+
+def _luck_in(evidence: Evidence, gate: Gate, is_refit: bool) -> dict[Subject, Luck]:
+    degrees = degrees_of_freedom(evidence.outcomes, is_refit)
+    if not degrees or (gate.of_change and evidence.is_unchanged):
+        return {}
+    known: dict[tuple[object, ...], list[Estimates]] = {}
+
+    def variances(part: int) -> Iterator[tuple[Subject, float]]:
+        """Read one of the two spreads off the gate's own intervals, whatever they are about."""
+
+        def estimator(
+            outcomes: Outcomes, rates: Sequence[Measure], codes: Array, n: int
+        ) -> Estimates:
+            if (key := (*rates, n, digest(codes, outcomes.row))) not in known:
+                known[key] = spreads(outcomes, rates, codes, n, is_refit)
+            return known[key][part]
+
+        for pending in gate.pending(replace(evidence, estimator=estimator)):
+            lows, highs = pending.signed(np.array([[0.0], [1.0]]))
+            squares = np.nan_to_num(highs[1] - lows[0]) ** 2
+            yield from zip((each.subject for each in pending.findings), squares, strict=True)
+
+    z = critical_value(evidence.alpha)
+    of_rows = dict(variances(1))
+    return {
+        subject: Luck(
+            z * max(between - of_rows[subject], 0) ** 0.5,
+            chdtrc(degrees, degrees * between / max(of_rows[subject], 1e-18)),
+        )
+        for subject, between in variances(0)
+    }
