@@ -21,6 +21,7 @@ from . import MARKERS
 
 _OF_LIMITS = ("tolerance", "rule_out", "rule_out_people")
 _OF_SCOPE = ("thresholds", "adjusted")
+_NAMES_OF_RISK = ("attribute", "group", "reference", "column")
 _REQUIRED_OF_RISK = ("up_to", "until", "by", "reason")
 _EXAMPLE_OF_RISK = (
     'accepted_risk("equal_opportunity", up_to=0.06, until="2030-06-30", by="model risk", '
@@ -53,10 +54,7 @@ def risks_for(node: Any) -> list[tuple[str, AcceptedRisk]]:
 
 def _risks(marker: pytest.Mark) -> list[AcceptedRisk]:
     given = dict(marker.kwargs)
-    _require_keywords(
-        marker,
-        ["attribute", "group", "reference", "threshold", "adjusted", "gap", *_REQUIRED_OF_RISK],
-    )
+    _require_keywords(marker, [*_NAMES_OF_RISK, "threshold", "adjusted", "gap", *_REQUIRED_OF_RISK])
     missing = [f"{name}=" for name in _REQUIRED_OF_RISK if given.get(name) is None]
     if not marker.args:
         missing.insert(0, "a metric")
@@ -67,7 +65,7 @@ def _risks(marker: pytest.Mark) -> list[AcceptedRisk]:
         if given.get(name) is not None:
             (require_share if _are_shares(marker.args) else require_size)(name, given[name])
             given[name] = float(given[name])
-    for name in "attribute", "group", "reference", "by", "reason":
+    for name in *_NAMES_OF_RISK, "by", "reason":
         text = given.get(name)
         if text is not None and not (isinstance(text, str) and text.strip()):
             raise UsageError(f"{name}= of accepted_risk must be some text, not {text!r}.")

@@ -80,6 +80,7 @@ def _names(risk: AcceptedRisk, check: Check, finding: Finding) -> bool:
         and risk.attribute in (None, finding.attribute)
         and risk.group in (None, finding.group)
         and risk.reference in (None, finding.reference)
+        and risk.column in (None, finding.column)
         and risk.threshold in (None, finding.threshold)
         and risk.adjusted in (None, bool(_is_adjusted(check)))
     )
@@ -116,7 +117,7 @@ def with_offers(check: Check) -> Check:
     for each in filter(is_failing, findings_of(check)):
         if each.worst_case is None or each.reasons:
             return check
-        alike.setdefault((each.pair, each.threshold), []).append(each)
+        alike.setdefault((each.pair, each.column, each.threshold), []).append(each)
     if check.assertion == _CLAIMS_A_GAIN or len(alike) > _MOST_OFFERS:
         return check
     offers = [_offer(check, findings) for findings in alike.values()]
@@ -136,6 +137,7 @@ def _offer(check: Check, findings: Sequence[Finding]) -> AcceptedRisk:
         attribute=first.attribute,
         group=first.group,
         reference=first.reference if first.of_many else None,
+        column=first.column,
         threshold=first.threshold,
         adjusted=_is_adjusted(check),
         up_to=Units.of_harm(check).argument_above(max(each.worst_case or 0 for each in findings)),

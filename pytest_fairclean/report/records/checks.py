@@ -204,6 +204,7 @@ class AcceptedRisk:
     attribute: str | None = None
     group: str | None = None
     reference: str | None = None
+    column: str | None = None
     threshold: float | None = None
     adjusted: bool | None = None
     up_to: float
