@@ -22,7 +22,7 @@ def escaped(text: str) -> str:
 
 def render(run: Run, room: int = COMMENT_BYTES) -> str:
     """Fit the run into `room` bytes, leaving out the mildest entries. Empty if nothing fits."""
-    text = f"## Fairness of data cleaning: {run.title}\n\n"
+    text = f"## Fairness of data cleaning: {run.heading}\n\n"
     text += " ".join(map(escaped, summary(run))) + "\n"
     entries = run.entries
     room -= len(text.encode()) + len(_LEFT_OUT.format(len(entries)))

@@ -8,6 +8,8 @@ from ..wording.units import Units
 from ..wording.words import Detail, counted
 from .checks import AcceptedRisk, Check
 
+DEFAULT_TITLE = "Fairness report"
+
 OUTCOMES = {
     "failed": "failed",
     "error": "with an error",
@@ -83,9 +85,30 @@ class Commit:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Coverage:
+    """Which tests a run was asked for, and which it left out. Any of them may hold a check."""
+
+    paths: list[str] = field(default_factory=list)
+    """The folders, files and tests that the command named."""
+    ignored: list[str] = field(default_factory=list)
+    deselected: int = 0
+    skipped_files: list[str] = field(default_factory=list)
+    only_last_failed: bool = False
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether tests are known to have been left out of the files that the run was given."""
+        picks_tests = self.only_last_failed or any("::" in path for path in self.paths)
+        return bool(picks_tests or self.deselected or self.skipped_files)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Run:
     created: str
     versions: dict[str, str]
+    title: str = DEFAULT_TITLE
+    signers: list[str] = field(default_factory=list)
+    coverage: Coverage = field(default_factory=Coverage)
     git: Commit | None = None
     cut_short: str | None = None
     other_failures: int = 0
@@ -113,7 +136,7 @@ class Run:
         return next((name for name, holds in applies.items() if holds), "passed")
 
     @property
-    def title(self) -> str:
+    def heading(self) -> str:
         return _TITLES[self.status]
 
 
