@@ -1,7 +1,8 @@
 """Rates by group on both sides, and how far they may be from the truth.
 
 Splits overlap, so their scores are not independent; people are. The variance is therefore taken
-over people, from each one's influence on a rate, plus the variance between repeats.
+over people, from each one's influence on a rate, plus the variance between repeats. A single
+repeat has none, so there the variance is at least that between its folds.
 """
 
 from collections.abc import Iterator, Sequence
@@ -52,6 +53,16 @@ class Outcomes:
         return np.flatnonzero(np.bincount(self.row))
 
     @cached_property
+    def single_repeat_folds(self) -> Array | None:
+        """Each scored row's fold, numbered from 0, if there is one repeat and it has several."""
+        if self.fold is None or self.repeats > 1:
+            return None
+        is_run = np.bincount(self.fold) > 0
+        by_row = np.empty(len(self.labels), dtype=np.intp)
+        by_row[self.row] = (is_run.cumsum() - 1)[self.fold]
+        return by_row[self.scored] if is_run.sum() > 1 else None
+
+    @cached_property
     def has_a_row_a_person(self) -> bool:
         return np.array_equal(self.person_ids[self.scored], self.scored)
 
@@ -97,6 +108,8 @@ class Estimates:
     """By series and group: how many stand behind each rate."""
     third_moments: Array
     """By series, three times over, and group."""
+    by_fold: Array | None = None
+    """By series, group and fold: the summed influences, if there is just one repeat."""
 
     def combine(
         self, mix: Array, groups: Array, against: Array | None = None
@@ -107,10 +120,21 @@ class Estimates:
         covariance, unseen = self.spread(mix)
         variance = covariance.diagonal()
         if against is None:
-            return value[groups], np.sqrt(variance + unseen)[groups]
-        variance = variance[groups] + variance[against] - 2 * covariance[groups, against]
-        variance = variance.clip(min=0) + np.maximum(unseen[groups], unseen[against])
-        return value[groups] - value[against], np.sqrt(variance)
+            value, variance, unseen = value[groups], variance[groups], unseen[groups]
+        else:
+            value = value[groups] - value[against]
+            variance = variance[groups] + variance[against] - 2 * covariance[groups, against]
+            unseen = np.maximum(unseen[groups], unseen[against])
+        between = self._between_folds(mix, groups, against)
+        return value, np.sqrt(np.maximum(variance.clip(min=0) + unseen, between))
+
+    def _between_folds(self, mix: Array, groups: Array, against: Array | None) -> Array | float:
+        """Measure the variance with folds for people, as one fit moves many people at once."""
+        if self.by_fold is None:
+            return 0.0
+        sums = np.tensordot(mix, self.by_fold, 1)
+        sums = sums[groups] - (0 if against is None else sums[against])
+        return sums.shape[1] * sums.var(axis=1, ddof=1)
 
     def third_moment(self, mix: Array, groups: Array, against: Array | None = None) -> Array:
         moments = np.einsum("ijkg,i,j,k->g", self.third_moments, mix, mix, mix)
@@ -198,7 +222,9 @@ class _Parts(NamedTuple):
 def estimate_rates(outcomes: Outcomes, rates: Sequence[Measure], codes: Array, n: int) -> Estimates:
     """Estimate both sides' figures. `codes` gives each row's group below `n`, or -1."""
     of_cells = [rate for rate in rates if isinstance(rate, OfCells)]
-    if len(of_cells) == len(rates) and outcomes.repeats == 1 and outcomes.has_a_row_a_person:
+    folds = outcomes.single_repeat_folds
+    is_plain = outcomes.repeats == 1 and folds is None and outcomes.has_a_row_a_person
+    if len(of_cells) == len(rates) and is_plain:
         return _from_tallies(outcomes, of_cells, codes, n)
     codes = np.where(codes < 0, n, codes.astype(np.intp))
     people_per_row, typical_weight = _people(outcomes, codes, n)
@@ -208,13 +234,20 @@ def estimate_rates(outcomes: Outcomes, rates: Sequence[Measure], codes: Array, n
     floors = UNSEEN_CHANGES * (steps * typical_weight) ** 2
     if outcomes.has_a_row_a_person:
         parts = _Parts(influences, codes[outcomes.scored])
-        return _assemble(by_repeat, parts, _within_groups(parts, n), floors, rows * people_per_row)
-    by_person = _by_person(outcomes, codes, influences, n)
-    # Each person's entries for one group lie side by side.
-    count = len(influences)
-    parts = _Parts(by_person.data.reshape(-1, count).T, by_person.indices[::count] // count)
-    covariance = (by_person.T @ by_person).toarray()
-    return _assemble(by_repeat, parts, covariance, floors, rows * people_per_row)
+        covariance = _within_groups(parts, n)
+    else:
+        by_person = _by_person(outcomes, codes, influences, n)
+        # Each person's entries for one group lie side by side.
+        count = len(influences)
+        parts = _Parts(by_person.data.reshape(-1, count).T, by_person.indices[::count] // count)
+        covariance = (by_person.T @ by_person).toarray()
+    estimates = _assemble(by_repeat, parts, covariance, floors, rows * people_per_row)
+    if folds is None:
+        return estimates
+    shape = n + 1, folds.max() + 1
+    slots = np.ravel_multi_index((codes[outcomes.scored], folds), shape)
+    sums = [np.bincount(slots, each, np.prod(shape)).reshape(shape)[:n] for each in influences]
+    return replace(estimates, by_fold=np.array(sums))
 
 
 def _from_tallies(outcomes: Outcomes, rates: Sequence[OfCells], codes: Array, n: int) -> Estimates:
