@@ -14,6 +14,10 @@ def scope(risk: AcceptedRisk) -> str:
         text += f" for {risk.attribute}"
     if groups := " against ".join(filter(None, [risk.group, risk.reference])):
         text += f" ({groups})"
+    if risk.threshold is not None:
+        text += f" at {risk.threshold:g}"
+    if risk.adjusted is not None:
+        text += ", adjusted" if risk.adjusted else ", raw"
     return text
 
 
@@ -54,7 +58,8 @@ def offer(check: Check) -> list[Detail]:
 
 
 def _marker(risk: AcceptedRisk) -> str:
-    names = ["attribute", "group", "reference", "up_to", "gap", "until", "by", "reason"]
+    names = ["attribute", "group", "reference", "threshold", "adjusted"]
+    names += ["up_to", "gap", "until", "by", "reason"]
     given = {name: value for name in names if (value := getattr(risk, name)) is not None}
     arguments = [_literal(risk.metric), *(f"{k}={_literal(v)}" for k, v in given.items())]
     return f"@pytest.mark.accepted_risk({', '.join(arguments)})"
