@@ -5,6 +5,7 @@ turns out to use us.
 """
 
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +34,14 @@ def pytest_configure(config: pytest.Config) -> None:
     # xdist's controller collects nothing, so it cannot tell.
     if options.any_given(config) or config.getoption("dist", "no") != "no":
         _activate(config)
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if not f".{file_path.name.lower()}".endswith(".fairclean.toml"):
+        return None
+    from .toml_files import ChecksFile
+
+    return ChecksFile.from_parent(parent, path=file_path)
 
 
 @pytest.hookimpl(tryfirst=True)

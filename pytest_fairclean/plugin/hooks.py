@@ -162,7 +162,7 @@ class Hooks:
         if self.config.getoption("fulltrace", False):
             return
         style = "no" if self.config.getoption("tbstyle", "") == "no" else "short"
-        own = error.traceback.filter(lambda entry: _is_users(Path(entry.path)))
+        own = users_frames(error)
         report.longrepr = error.getrepr(
             style=style if own else "value", tbfilter=lambda _: own or error.traceback
         )
@@ -181,6 +181,11 @@ def _settings_of_run(config: pytest.Config) -> Settings:
 def _fixture_id(request: pytest.FixtureRequest) -> str:
     case = f"[{getattr(request, 'param_index', 0)}]" if hasattr(request, "param") else ""
     return f"{request.node.nodeid} fixture {request.fixturename}{case}".lstrip(". ")
+
+
+def users_frames(error: pytest.ExceptionInfo[BaseException]) -> Any:
+    """Give the part of a traceback that is neither ours nor pytest's."""
+    return error.traceback.filter(lambda entry: _is_users(Path(entry.path)))
 
 
 def _is_users(path: Path) -> bool:

@@ -1,0 +1,1 @@
+"""Checks that are written in TOML, as calls of the package's public names."""
