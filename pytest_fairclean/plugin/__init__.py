@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from . import options
+from .coverage import LEFT_OUT, LeftOut
 from .fixture import fairclean
 from .root_folder import pytest_load_initial_conftests
 
@@ -19,8 +20,9 @@ MARKERS = {
     "fairclean": "(**settings): settings for this test's calls, such as model='knn'.",
     "must_not_worsen": "(*metrics, tolerance=0, rule_out=None, thresholds=None, adjusted=False): "
     "fail unless each comparison that this test makes is shown not to worsen the metrics.",
-    "accepted_risk": "(metric, *, attribute=None, group=None, up_to, until, by, reason): let "
-    "findings on the metric pass until a date, while their intervals stay within up_to.",
+    "accepted_risk": "(metric, *, attribute=None, group=None, reference=None, gap=None, up_to, "
+    "until, by, reason): let findings on the metric pass until a date, while their intervals stay "
+    "within up_to.",
 }
 
 
@@ -31,6 +33,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     for name, description in MARKERS.items():
         config.addinivalue_line("markers", name + description)
+    config.stash[LEFT_OUT] = LeftOut(config)
+    config.pluginmanager.register(config.stash[LEFT_OUT], "fairclean-left-out")
     # xdist's controller collects nothing, so it cannot tell.
     if options.any_given(config) or config.getoption("dist", "no") != "no":
         _activate(config)

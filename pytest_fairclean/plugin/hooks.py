@@ -171,7 +171,7 @@ class Hooks:
 def _settings_of_run(config: pytest.Config) -> Settings:
     try:
         for key in options.misspelt_keys(config):
-            valid = [f"fairclean_{name}" for name in [*options.INI_KEYS, "step_summary"]]
+            valid = [f"fairclean_{name}" for name in [*options.INI_KEYS, *options.REPORT_KEYS]]
             raise unknown("ini key", key, valid)
         return Settings().overridden(options.given_settings(config))
     except (FaircleanError, TypeError, ValueError) as error:

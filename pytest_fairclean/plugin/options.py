@@ -20,6 +20,7 @@ INI_KEYS: dict[str, tuple[type, str]] = {
     "n_jobs": (int, "fits to run at once (default: all cores)"),
     "cache_dir": (str, "folder of stored fits (default: inside pytest's cache)"),
 }
+REPORT_KEYS = ("title", "signers", "step_summary")
 _FLAGS = ("seed", "n_jobs", "model", "max_rows")
 
 
@@ -48,6 +49,8 @@ def add_options(parser: pytest.Parser) -> None:
         action="store_true",
         help="let reports hold row numbers and error messages, which can identify a person",
     )
+    parser.addini("fairclean_title", "the title of reports")
+    parser.addini("fairclean_signers", "who signs a report, one to a line", type="linelist")
     parser.addini(
         "fairclean_step_summary",
         "add the report to the step summary in GitHub Actions (default true)",

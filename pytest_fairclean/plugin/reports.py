@@ -12,9 +12,10 @@ import pytest
 from ..errors import UsageError
 from ..report.environment import commit_at, new_run
 from ..report.formats.files import require_report_path, write_report
-from ..report.records.run import Run
+from ..report.records.run import DEFAULT_TITLE, Coverage, Run
 from . import terminal
 from .collector import Collector
+from .coverage import LEFT_OUT
 
 STEP_SUMMARY_BYTES = 1024 * 1024
 
@@ -23,6 +24,7 @@ class Reports:
     """The hooks that write reports. Under xdist, only the controller has them."""
 
     def __init__(self, config: pytest.Config, collector: Collector) -> None:
+        self._config = config
         self._collector = collector
         self._paths = [
             config.invocation_params.dir / os.path.expanduser(os.path.expandvars(path))
@@ -37,6 +39,14 @@ class Reports:
         self._run: Run | None = None
         self._lines: list[str] = []
 
+    def _new_run(self) -> Run:
+        return replace(
+            new_run(self._git),
+            title=self._config.getini("fairclean_title") or DEFAULT_TITLE,
+            signers=self._config.getini("fairclean_signers"),
+            coverage=Coverage(**self._config.stash[LEFT_OUT].fields()),
+        )
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         """Prove that each path can be written, and leave no old pass behind a killed run."""
@@ -45,12 +55,12 @@ class Reports:
                 require_report_path(path)
             for path in self._paths:
                 cut_short = "pytest was killed, or is still running"
-                write_report(path, replace(new_run(self._git), cut_short=cut_short))
+                write_report(path, replace(self._new_run(), cut_short=cut_short))
         except UsageError as error:
             raise pytest.UsageError(f"fairclean: {error}") from None
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        run = self._collector.completed(new_run(self._git), session)
+        run = self._collector.completed(self._new_run(), session)
         if not (self._paths or run.entries or run.unused_risks):
             return
         self._run = run

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from ..report.records.run import Run, cautions
+from ..report.wording.text import caveats
 from ..report.wording.words import printable
 
 _COLOURS = {"passed": "green", "failed": "red", "error": "red"}
@@ -56,7 +57,7 @@ def write_summary(reporter: Any, run: Run) -> None:
         if entry.check is None or entry.outcome != "passed":
             continue
         # A pass prints no message, so its caveats stand here, with each note said once.
-        notes = [note for note in entry.check.notes if note not in said]
+        notes = [note for note in [*caveats(entry.check), *entry.check.notes] if note not in said]
         for note in [*entry.check.warnings, *notes]:
             said.add(note)
             reporter.line(f"  {'':<{width}}  {printable(note)}")

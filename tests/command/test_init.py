@@ -89,7 +89,7 @@ def test_amounts_and_options_for_the_reader(kind, pytester):
 def test_the_gate_in_the_comments_runs(kind, pytester):
     loans(400).to_csv("loans.csv", index=False)
     main(["init", "loans.csv", *ROLES, *kind])
-    pytester.makepyfile(pipeline="model = 'log-reg'\ndef clean(frame): return frame.fillna(0)")
+    pytester.makepyfile(pipeline="model = 'log-reg'\ndef clean(frame): return frame.dropna()")
     path = Path("fairclean.toml" if kind else "test_fairness.py")
     first, _, comments = path.read_text().partition("into use.\n")
     imports = "" if kind else "from pipeline import clean, model\n"
