@@ -93,7 +93,7 @@ class Adjusted:
             yield from [Series(nothing, np.zeros(len(outcomes.scored)), *np.zeros((2, 2)))] * 2
             return
         sides = [self.values(outcomes, side) for side in (0, 1)]
-        if np.array_equal(*sides):
+        if np.array_equal(sides[0], sides[1]):
             yield from [*_standardised(overlap, outcomes, sides[:1])] * 2
         else:
             yield from _standardised(overlap, outcomes, sides)

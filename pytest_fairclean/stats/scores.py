@@ -106,7 +106,7 @@ def calibration_curve(outcomes: Outcomes, side: int) -> list[Point]:
         np.bincount(parts, each * weight, count) for each in (scores, outcomes.labels[outcomes.row])
     )
     return [
-        Point(score[part] / totals[part], outcome[part] / totals[part], size)
+        Point(score[part] / totals[part], outcome[part] / totals[part], int(size))
         for part, size in enumerate(map(np.count_nonzero, is_in))
         if size >= MIN_PEOPLE
     ]

@@ -93,7 +93,7 @@ def _threshold_table(check: AssessmentCheck, curve: ThresholdCurve) -> Table:
     is_limit = "limit" in check.limits
     figure = units.number if curve.reference else units.level
     if check.assertion == _RATIO:
-        figure = ratio  # type: ignore[assignment]
+        figure = ratio
     sides = check.sides if isinstance(check, ComparisonCheck) else [check.subject]
     interval = confidence(check.settings["alpha"]) + ("" if is_limit else " of the worsening")
     table = [[subject_of(curve, check), *sides, interval, "verdict"]]
