@@ -1,6 +1,5 @@
-"""The people that samples are drawn from. Nothing here uses the package."""
+"""The people that samples are drawn from, and their true rates. Nothing here uses the package."""
 
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -8,63 +7,48 @@ import numpy as np
 import pandas as pd
 
 GENERATED_ROWS = 300_000
-
-
-@dataclass(frozen=True)
-class People:
-    features: np.ndarray
-    """Column 0 matters and has gaps, column 1 matters, and column 2 is noise."""
-    labels: np.ndarray
-    groups: np.ndarray
-    """By row and attribute, 0 or 1. The first attribute is a real one, the second a coin's toss."""
-    weights: np.ndarray
-    person_ids: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def take(self, rows) -> "People":
-        return People(*(column[rows] for column in vars(self).values()))
+FEATURES = ["a", "b", "c", "d", "e", "f"]
+"""`a` matters and has missing cells, `b` matters, and `c` is noise."""
+ROLES = {"label": "label", "favorable": True, "sensitive": {"group": 0}, "entity": False}
+GAPS = {
+    "equal_opportunity": "recall",
+    "predictive_parity": "precision",
+    "demographic_parity": "selection",
+}
 
 
 @cache
-def population(name: str, folder: Path | None, weighted=False, rows_per_person=1) -> People:
-    """Build a population, with each person's rows next to one another."""
+def population(name: str, folder: Path | None = None) -> pd.DataFrame:
+    """Build a table of `FEATURES`, `label` and `group`."""
     rng = np.random.default_rng(1)
     features, labels, group = SOURCES[name](rng, folder)
     features = np.insert(np.asarray(features, dtype=float), 2, rng.normal(size=len(labels)), axis=1)
     labels = np.asarray(labels, dtype=bool)
     group = np.asarray(group, dtype=int)
-    features = (features - np.nanmean(features, axis=0)) / np.nanstd(features, axis=0)
-    # A gap says something about the label, and is commoner in one group.
-    features[rng.random(len(labels)) < 0.03 + 0.06 * group + 0.06 * ~labels, 0] = np.nan
-    groups = np.column_stack([group, rng.integers(2, size=len(labels))])
-    weights = rng.lognormal(sigma=0.7, size=len(labels)) if weighted else np.ones(len(labels))
-    people = People(features, labels, groups, weights, np.arange(len(labels)))
-    if rows_per_person == 1:
-        return people
-    people = people.take(np.arange(len(people)) // rows_per_person)
-    drift = 0.2 * rng.normal(size=people.features.shape)
-    return replace(people, features=people.features + drift)
+    features = (features - features.mean(axis=0)) / features.std(axis=0)
+    # A missing cell says something about the label, and is commoner in one group.
+    features[rng.random(len(labels)) < 0.03 + 0.12 * group + 0.06 * ~labels, 0] = np.nan
+    return pd.DataFrame(features, columns=FEATURES).assign(label=labels, group=group)
 
 
-def _loans(rng, _folder):
-    """Linear odds, even classes, and a group with lower incomes."""
-    group = rng.random(GENERATED_ROWS) < 0.4
-    income, debt = rng.normal(size=(2, GENERATED_ROWS))
-    income -= 0.5 * group
-    savings = rng.lognormal(size=GENERATED_ROWS)
-    odds = 1.5 * income - debt + 0.4 * np.minimum(savings, 8) - 0.4
-    labels = rng.logistic(size=GENERATED_ROWS) < odds
-    return np.column_stack([income, debt, savings]), labels, group
+def drawn(people: pd.DataFrame, rows: int, seed: int) -> pd.DataFrame:
+    """Draw with replacement, so that the whole population is the exact truth."""
+    return people.sample(rows, replace=True, random_state=seed, ignore_index=True)
 
 
-def _bureau(rng, _folder):
-    """One column nearly decides, so that the people whose gaps are filled score almost alike."""
-    group = rng.random(GENERATED_ROWS) < 0.4
-    features = rng.normal(size=(GENERATED_ROWS, 3))
-    labels = rng.logistic(size=GENERATED_ROWS) < features @ [2, 0.2, 0.1] + 0.3
-    return features, labels, group
+def true_figures(people: pd.DataFrame, decisions) -> pd.Series:
+    """Give the size of each gap, and minus the accuracy, so that larger is worse in all."""
+    slots = 4 * people["group"].to_numpy() + 2 * people["label"].to_numpy() + np.asarray(decisions)
+    cells = np.bincount(slots, people.get("weight"), minlength=8).reshape(2, 4)
+    tn, fp, fn, tp = cells.T
+    with np.errstate(all="ignore"):
+        rates = {
+            "recall": tp / (tp + fn),
+            "precision": tp / (tp + fp),
+            "selection": (tp + fp) / cells.sum(axis=1),
+        }
+    gaps = {metric: abs(rates[rate][0] - rates[rate][1]) for metric, rate in GAPS.items()}
+    return pd.Series(gaps | {"accuracy": -(tp + tn).sum() / cells.sum()})
 
 
 def _hiring(rng, _folder):
@@ -75,21 +59,10 @@ def _hiring(rng, _folder):
     years = rng.gamma(3 - 0.6 * group, 2)
     degree = rng.binomial(3, 1 / (1 + np.exp(-skill)))
     referred = rng.random(GENERATED_ROWS) < 0.3 - 0.1 * group
-    weak = rng.normal(size=(GENERATED_ROWS, 4))
-    odds = 1.6 * skill + 1.4 * np.log1p(years) + 0.5 * referred * degree + 0.1 * weak.sum(axis=1)
+    weak = rng.normal(size=GENERATED_ROWS)
+    odds = 1.6 * skill + 1.4 * np.log1p(years) + 0.5 * referred * degree + 0.2 * weak
     labels = rng.logistic(size=GENERATED_ROWS) < odds - 3.7
     return np.column_stack([test, years, degree, referred, weak]), labels, group
-
-
-def _adult(_rng, folder):
-    options = {"header": None, "skipinitialspace": True, "comment": "|"}
-    frame = pd.concat(
-        pd.read_csv(folder / name, **options) for name in ("adult.data", "adult.test")
-    )
-    is_married = frame[5] == "Married-civ-spouse"
-    is_manager = frame[6].isin(["Exec-managerial", "Prof-specialty"])
-    features = np.column_stack([frame[[4, 12, 0, 10, 11]], is_married, is_manager])
-    return features, frame[14].str.startswith(">"), frame[9] == "Female"
 
 
 def _folk(_rng, folder):
@@ -103,25 +76,9 @@ def _folk(_rng, folder):
 def _heart(_rng, folder):
     frame = pd.read_csv(folder / "cardio.csv", sep=";")
     pressure = frame[["ap_hi", "ap_lo"]].clip(40, 240)
-    others = frame[["age", "cholesterol", "gluc", "active"]]
+    others = frame[["age", "cholesterol"]]
     features = np.column_stack([pressure["ap_hi"], frame["weight"], pressure["ap_lo"], others])
     return features, frame["cardio"] == 1, frame["gender"] == 2
 
 
-def _credit(_rng, folder):
-    frame = pd.read_csv(folder / "cs-training.csv.zip", index_col=0)
-    repaid = frame.pop("SeriousDlqin2yrs") == 0
-    is_young = frame.pop("age") <= 40
-    return np.log1p(frame.clip(upper=frame.quantile(0.995), axis=1)), repaid, is_young
-
-
-SOURCES = {
-    "loans": _loans,
-    "bureau": _bureau,
-    "hiring": _hiring,
-    "adult": _adult,
-    "folk": _folk,
-    "heart": _heart,
-    "credit": _credit,
-}
-GENERATED = ("loans", "bureau", "hiring")
+SOURCES = {"hiring": _hiring, "folk": _folk, "heart": _heart}
