@@ -73,7 +73,7 @@ class Gate:
 
     def judge(self, evidence: Evidence, alpha: float | None = None) -> list[Finding]:
         """Give every finding its interval and verdict, on this evidence alone."""
-        self._require_meaning(evidence)
+        self.require_meaning(evidence)
         pending = self.pending(evidence)
         findings = [finding for each in pending for finding in each.findings]
         alpha = alpha or evidence.alpha
@@ -112,7 +112,7 @@ class Gate:
             supported_limit=self.limits.tolerance + judgement.high - judgement.low,
         )
 
-    def _require_meaning(self, evidence: Evidence) -> None:
+    def require_meaning(self, evidence: Evidence) -> None:
         """Refuse a metric of the other task, and one that needs labels where there are none."""
         valid = [each for each in METRICS.values() if each.task == evidence.task]
         for metric in self.metrics:
@@ -127,6 +127,8 @@ class Gate:
                     f"{metric.name} needs labels, and these rows have none. Without labels, check "
                     f"{names}."
                 )
+
+    _require_meaning = require_meaning
 
 
 @dataclass(frozen=True)

@@ -166,7 +166,7 @@ def _is_cleared(
     """Tell whether a second opinion looked under the alternative too, and the harm was gone."""
     if harm.verdict != WORSE:
         return False
-    main = others.get((*harm.pair, None))
+    main = others.get(replace(harm, opinion=None).subject)
     has_looked = any(each.name == harm.opinion for each in alternative.readings.opinions)
     return has_looked and not (main and main.finding.verdict == WORSE)
 

@@ -72,7 +72,7 @@ class Finding:
     @property
     def subject(self) -> tuple[str | None, ...]:
         """What the finding is about, which is the same under every reading."""
-        return *self.pair, self.opinion
+        return *self.pair, self.column, self.opinion
 
     @property
     def worst_case(self) -> float | None:

@@ -60,23 +60,23 @@ def _failure_headline(check: AssessmentCheck, finding: Finding) -> str:
     if finding.verdict == "worse":
         verb = "harms" if check.assertion == "assert_no_group_worse" else "worsens"
         return led_by(
-            finding.opinion, f"{check.subject} {verb} {topic}: {_movement(check, finding)}"
+            finding.opinion, f"{check.subject} {verb} {topic}: {movement(check, finding)}"
         )
     if finding.verdict == "inconclusive" and (finding.reasons or check.assertion != _IMPROVES):
         bound = Units.of(check).limit(finding.rule_out or check.limits["rule_out"])
         harm = "a new gap" if finding.is_new_gap else "a worsening"
         why = reasons.why(check, finding) or (
-            f"{_movement(check, finding)}, and {harm} of {bound} is not ruled out"
+            f"{movement(check, finding)}, and {harm} of {bound} is not ruled out"
         )
         return f"Cannot tell whether {check.subject} worsens {_placed_topic(finding)}: {why}"
-    return f"{check.subject} is not shown to improve {topic}: {_movement(check, finding)}"
+    return f"{check.subject} is not shown to improve {topic}: {movement(check, finding)}"
 
 
 def _pass_headline(check: AssessmentCheck) -> str:
     names = some(dict.fromkeys(spaced(each.metric) for each in check.findings))
     if check.verdict == "better":
         finding = check.findings[0]
-        return f"{check.subject} improves {names}: {_movement(check, finding, named=True)}"
+        return f"{check.subject} improves {names}: {movement(check, finding, named=True)}"
     units = Units.of(check)
     high = max(each.high or 0 for each in check.findings)
     worst = f"at worst {units.amount(passes.worst_at_rule_out(check).high or 0, '+')}"
@@ -89,7 +89,7 @@ def _pass_headline(check: AssessmentCheck) -> str:
     if high <= tolerance:
         claim = f"stays within the tolerance of {units.limit(tolerance)} on {names}"
     gravest = max(check.findings, key=lambda each: each.worsening or 0)
-    return f"{check.subject} {claim}: {_movement(check, gravest, named=True)} ({worst})"
+    return f"{check.subject} {claim}: {movement(check, gravest, named=True)} ({worst})"
 
 
 def _limit_headline(check: AssessmentCheck, finding: Finding) -> str:
@@ -140,7 +140,7 @@ def _placed_topic(finding: Finding) -> str:
     return " ".join(filter(None, [_topic(finding), scores.at_threshold(finding), finding.opinion]))
 
 
-def _movement(check: Check, finding: Finding, named: bool = False) -> str:
+def movement(check: Check, finding: Finding, named: bool = False) -> str:
     """Say how the figure moves. `named` is for a sentence that has not yet named the topic."""
     units = Units.of(check)
     if finding.reference is None:
@@ -329,7 +329,7 @@ def _rule(selection: Selection) -> str:
 def _figures(check: AssessmentCheck, finding: Finding) -> str:
     if check.assertion in (_GAP, _RATIO):
         return f"{finding.reference} and {finding.group} ({_interval(check, finding)})"
-    return f"{_movement(check, finding)} ({_interval(check, finding)})"
+    return f"{movement(check, finding)} ({_interval(check, finding)})"
 
 
 def _is_lopsided(check: AssessmentCheck, finding: Finding) -> bool:

@@ -14,6 +14,8 @@ def scope(risk: AcceptedRisk) -> str:
         text += f" for {risk.attribute}"
     if groups := " against ".join(filter(None, [risk.group, risk.reference])):
         text += f" ({groups})"
+    if risk.column is not None:
+        text += f" in {risk.column}"
     if risk.threshold is not None:
         text += f" at {risk.threshold:g}"
     if risk.adjusted is not None:
@@ -58,7 +60,7 @@ def offer(check: Check) -> list[Detail]:
 
 
 def _marker(risk: AcceptedRisk) -> str:
-    names = ["attribute", "group", "reference", "threshold", "adjusted"]
+    names = ["attribute", "group", "reference", "column", "threshold", "adjusted"]
     names += ["up_to", "gap", "until", "by", "reason"]
     given = {name: value for name in names if (value := getattr(risk, name)) is not None}
     arguments = [_literal(risk.metric), *(f"{k}={_literal(v)}" for k, v in given.items())]
