@@ -218,7 +218,11 @@ def _cut(evidence: Evidence, threshold: float) -> Evidence:
             outcomes.scores, outcomes.decisions, evidence.higher_is_better, strict=True
         )
     )
-    return replace(evidence, outcomes=replace(outcomes, decisions=(before, after)))
+    return replace(
+        evidence,
+        outcomes=replace(outcomes, decisions=(before, after)),
+        is_unchanged=evidence.is_unchanged and np.array_equal(before, after),
+    )
 
 
 def _directed(readings: Readings, rises: tuple[bool, bool]) -> Readings:

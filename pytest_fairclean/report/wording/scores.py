@@ -1,9 +1,10 @@
 """Word what thresholds, controls and calibration add to a check."""
 
 from ..records.checks import AssessmentCheck, ComparisonCheck, Finding
+from ..records.reasons import Figure
 from ..records.scores import AdjustedGap, ThresholdCurve
 from .units import Units
-from .words import Detail, Table, confidence, ratio, size, some, whole
+from .words import Detail, Table, confidence, ratio, some, whole
 
 _MOST_ROWS = 24
 _RATIO = "assert_ratio_above"
@@ -31,18 +32,36 @@ def qualifier(check: AssessmentCheck) -> str:
 
 
 def _raw(check: AssessmentCheck, finding: Finding) -> str:
+    """Word the raw gap of a finding's own people, who for a second opinion are not everyone."""
     gap = next((each for each in check.adjusted_gaps if _is_of(each, finding)), None)
-    if gap is None:
+    raw, raw_ratio = (gap.raw, gap.raw_ratio) if gap else _raw_by_rates(check, finding)
+    if raw is None:
         return ""
     if check.assertion == _RATIO:
-        return f"; the raw ratio is {ratio(gap.raw_ratio)}"
-    pair = f" of {gap.reference} and {gap.group}" if finding.of_many else ""
-    return f"; the raw gap{pair} is {Units.of(check).amount(size(gap.raw))}"
+        return f"; the raw ratio is {ratio(raw_ratio)}"
+    pair = f" of {finding.reference} and {finding.group}" if finding.of_many else ""
+    return f"; the raw gap{pair} is {Units.of(check).amount(abs(raw))}"
+
+
+def _raw_by_rates(check: AssessmentCheck, finding: Finding) -> tuple[Figure, Figure]:
+    rates = sorted(
+        each.cleaned
+        for table in check.rates
+        if finding.opinion
+        and (table.attribute, table.opinion) == (finding.attribute, finding.opinion)
+        for each in table.groups
+        if each.group in (finding.group, finding.reference) and each.cleaned is not None
+    )
+    if len(rates) != 2:
+        return None, None
+    return rates[1] - rates[0], rates[0] / rates[1] if rates[1] else None
 
 
 def _is_of(gap: AdjustedGap, finding: Finding) -> bool:
     names = "attribute", "group", "reference", "threshold"
-    return all(getattr(gap, name) == getattr(finding, name) for name in names)
+    return not finding.opinion and all(
+        getattr(gap, name) == getattr(finding, name) for name in names
+    )
 
 
 def leading_gaps(check: AssessmentCheck) -> list[AdjustedGap]:

@@ -249,7 +249,10 @@ def test_a_pooled_value_is_adjusted_by_itself_too():
     frame.loc[harmed, "unfair"] &= frame["debt"] > 0.25
     frame["new"] = frame["unfair"].where(frame["group"] == "c", frame["fair"])
     result = assess(described(frame), Predictions("new"))
-    finding = last_check(result.assert_gap_below, PARITY, 0.08, adjusted=True)["findings"][0]
+    check = last_check(result.assert_gap_below, PARITY, 0.08, adjusted=True)
+    finding = check["findings"][0]
+    rates = frame["new"].groupby(frame["group"]).mean()
+    assert f"raw gap of a and c is {100 * (rates['a'] - rates['c']):.1f}" in check["headline"]
     assert (finding["group"], finding["verdict"]) == ("c", "beyond limit")
     assess(described(frame), Predictions("fair")).assert_gap_below(PARITY, 0.08, adjusted=True)
 
