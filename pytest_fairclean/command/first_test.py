@@ -152,7 +152,7 @@ def _python(value: Any) -> str:
             return literal(value) if value.isprintable() else repr(value)
         case Bands():
             return f"Bands({edges_of(value)})"
-        case list():
+        case list() | tuple():
             return f"[{', '.join(map(_python, value))}]"
         case dict():
             return f"{{{', '.join(f'{_python(k)}: {_python(v)}' for k, v in value.items())}}}"

@@ -1,15 +1,15 @@
 """The command line, and what `fairclean init` prints."""
 
 import argparse
+import ast
 import sys
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import FaircleanError, UsageError
 
-_SET = "An argument of Dataset that this names goes after --set, as in --set skiprows=2."
+_SET = "To pass an argument that has no option of its own, use --set, as in --set skiprows=2."
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -63,14 +63,14 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _option(text: str) -> tuple[str, Any]:
-    """Read KEY=VALUE. A value that is not TOML is text, since the shell takes the quotes off."""
+    """Read KEY=VALUE. What is no Python literal is text, as the shell takes the quotes off."""
     key, equals, value = text.partition("=")
     if not (equals and key.strip().isidentifier()):
         raise argparse.ArgumentTypeError(f"write KEY=VALUE, not {text!r}")
     try:
-        return key.strip(), tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key.strip(), value
+        return key.strip(), ast.literal_eval(value)
+    except (SyntaxError, TypeError, ValueError):
+        return key.strip(), {"true": True, "false": False}.get(value, value)
 
 
 def _init(given: argparse.Namespace) -> None:

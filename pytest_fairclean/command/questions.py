@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -40,7 +40,7 @@ def described(
     file: str | None,
     label: str | None,
     favorable: list[str] | None,
-    sensitive: list[str] | None,
+    sensitive: Sequence[str | None] | None,
     options: dict[str, Any],
 ) -> Start:
     """Read a table, and settle the roles of its columns."""

@@ -12,13 +12,11 @@ from typing import Any
 
 import pandas as pd
 
-import pytest_fairclean as library
-
 from ..errors import UsageError, unknown
 from ..settings import MODELS, Settings
 from ..stats.metrics import metric_named, rates_named
 from .calls import Call, Imported, is_plain, made, under
-from .names import exported, imported, is_target, variants_of
+from .names import EXPORTS, exported, imported, is_target, variants_of
 from .text import literal
 
 IMPORT = "import"
@@ -207,7 +205,7 @@ def _is_import(key: str) -> bool:
 
 
 def _is_call(key: str) -> bool:
-    return _is_import(key) or key in library.__all__
+    return _is_import(key) or key in EXPORTS
 
 
 def _as_table(given: Any, parameters: Mapping[str, Parameter]) -> dict[str, Any]:
@@ -223,7 +221,7 @@ def _bound(
 ) -> Call:
     """Pass values by keyword, but for those that Python takes by position only."""
     kinds = [each.kind for each in parameters.values()]
-    by_position = {Parameter.POSITIONAL_ONLY}
+    by_position: set[Any] = {Parameter.POSITIONAL_ONLY}
     if Parameter.VAR_POSITIONAL in kinds:
         by_position.add(Parameter.POSITIONAL_OR_KEYWORD)
     args = []

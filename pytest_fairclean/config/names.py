@@ -15,6 +15,7 @@ import pytest_fairclean as library
 
 from ..errors import UsageError, unknown
 
+EXPORTS: list[str] = vars(library)["__all__"]
 _TARGET = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 
 
@@ -38,8 +39,8 @@ def is_target(name: object) -> bool:
 
 def exported(name: str) -> Any:
     """Look up one of the package's public names."""
-    if name not in library.__all__:
-        error = unknown("name", name, library.__all__)
+    if name not in EXPORTS:
+        error = unknown("name", name, EXPORTS)
         raise UsageError(f'{error} Write your own code as "package.module:name".')
     return getattr(library, name)
 
@@ -92,12 +93,12 @@ def returned_by(function: Callable[..., Any]) -> Any:
     """Give the public class that a function says it returns, if any."""
     annotation = inspect.signature(function).return_annotation
     name = getattr(annotation, "__name__", annotation)
-    return getattr(library, name) if name in library.__all__ else None
+    return getattr(library, name) if name in EXPORTS else None
 
 
 def exported_functions() -> dict[str, Any]:
     """Give the public functions by name."""
-    return {name: getattr(library, name) for name in library.__all__ if name.islower()}
+    return {name: getattr(library, name) for name in EXPORTS if name.islower()}
 
 
 def methods_of(kind: Any) -> dict[str, Any]:

@@ -34,8 +34,8 @@ def _advice(line: str) -> str:
     if set(line) & set(_CURLY_QUOTES):
         return "Replace the curly quotes with straight ones."
     return (
-        "Text needs quotes, true and false are in lower case, a key comes once in a table, and "
-        "a table in braces stays on one line."
+        "Text needs quotes, true and false are in lower case, and None is {}. A key comes once in "
+        "a table, and a table in braces stays on one line."
     )
 
 
@@ -53,7 +53,7 @@ def literal(value: Any) -> str:
         case date() | time():
             return value.isoformat()
         case Mapping():
-            pairs = ", ".join(assignment(key, each) for key, each in value.items())
+            pairs = ", ".join(assignment(str(key), each) for key, each in value.items())
             return f"{{ {pairs} }}" if pairs else "{}"
         case list() | tuple():
             return f"[{', '.join(map(literal, value))}]"

@@ -81,6 +81,7 @@ def test_amounts_and_options_for_the_reader(kind, pytester):
     Path("loans.csv").write_text(text, "cp1252")
     roles = "--label", "debt", "--favorable", "lower", "--sensitive", "sex=male"
     options = "--set", "task=regression", "--set", "skiprows=1", "--set", "encoding=cp1252"
+    options += "--set", "entity=False", "--set", "na_values={'job': ['chef']}"
     assert main(["init", "loans.csv", *roles, *options, *kind]) == 0
     assert len(checks_of_a_run(pytester)) == 2
 
