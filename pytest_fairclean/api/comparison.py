@@ -24,7 +24,7 @@ from ..context import current
 from ..data.dataset import Dataset
 from ..errors import UsageError, unknown
 from ..evaluation.systems.needed import columns_needed
-from ..evaluation.systems.specs import specify_pair
+from ..evaluation.systems.specs import System, specify_pair
 from ..evaluation.trial import Trial
 from ..explain.explanation import Explanation
 from ..explain.variants import Variants
@@ -68,6 +68,11 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
     """
     if cleaning is None:
         raise UsageError("The cleaning is None. To gate a pipeline that cleans nothing, pass [].")
+    if baseline is None and type(cleaning) is System and cleaning.cleaning is None:
+        raise UsageError(
+            "This System has no cleaning, so it would be compared with itself. Give baseline= "
+            "what it replaces, as in baseline=System(threshold=0.5), or judge it alone with assess."
+        )
     table = parsed_for(data, cleaning, baseline, only=columns_needed(cleaning, baseline))
     chosen = call_settings(settings)
     pair = specify_pair(cleaning, baseline, chosen)

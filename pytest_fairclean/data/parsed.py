@@ -144,15 +144,12 @@ class ParsedData:
             open_columns=(),
         )
 
-    def without_features(self, names: Iterable[Hashable]) -> "ParsedData":
-        """Ignore these raw columns, as if `ignore=` had named them."""
-        gone = frozenset(names)
-        named = self.named_features
+    def with_open(self, names: Iterable[Hashable]) -> "ParsedData":
+        """Take these default features for columns that a model may or may not read."""
+        names = tuple(names)
+        other = self._with_columns([name for name in self.features if name not in names], ())
         return replace(
-            self._with_columns([name for name in self.features if name not in gone], gone),
-            named_features=named and tuple(name for name in named if name not in gone),
-            extra_features=tuple(name for name in self.extra_features if name not in gone),
-            ignored=self.ignored | gone,
+            other, hidden=[*other.hidden, *names], open_columns=(*other.open_columns, *names)
         )
 
     def _with_columns(self, features: list[Hashable], settled: Iterable[Hashable]) -> "ParsedData":

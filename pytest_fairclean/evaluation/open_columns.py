@@ -12,6 +12,7 @@ from ..data.parsed import ParsedData
 from ..errors import CleaningError
 from ..models.model import TeamModel
 from .experiment import Experiment
+from .splitting.splits import Split
 from .systems.features import Names
 from .systems.setup import SideBuilder, cache_of
 from .systems.specs import SystemSpec
@@ -59,20 +60,23 @@ def _readings(trial: Trial) -> list[ColumnReading]:
     default = trial.data.open_columns
     before, after = (run.changed_sensitive for run in trial.runs)
     hidden = [name for name in trial.data.sensitive if before.get(name) == after.get(name)]
-    added, likely, everything = [], [], []
+    added, changed, likely, everything = [], [], [], []
     for run in trial.runs:
         columns = _open_columns(run)
         added.append(tuple(name for name in columns if name not in default))
+        changed.append(tuple(name for name in columns if name not in hidden))
         if isinstance(run.side.model, TeamModel):
             likely.append(columns)
         else:
-            likely.append(tuple(name for name in columns if name not in hidden))
+            likely.append(changed[-1])
         is_unsaid = run.side.settings.model is None
         everything.append(columns if is_unsaid else likely[-1])
         if is_unsaid:
             kept = {*added[-1], *trial.data.sensitive}
             likely[-1] = tuple(name for name in likely[-1] if name in kept)
     readings = [ColumnReading(added[0], added[1]), ColumnReading(likely[0], likely[1])]
+    if len(hidden) < len(trial.data.sensitive):  # the others may make up for what is done to these
+        readings.append(ColumnReading(changed[0], changed[1]))
     if everything != likely:
         readings.append(ColumnReading(everything[0], everything[1], is_second_opinion=True))
     return [reading for reading in dict.fromkeys(readings) if reading.names]
@@ -145,11 +149,15 @@ def _runnable(
 
 
 def _can_read(data: ParsedData, run: Run, name: Hashable) -> bool:
-    """Run one side on one split with one more column."""
+    """Run one side with one more column. One split may fail by chance, as on a rare value."""
+    return any(_runs_with(data, run, name, split) for split in run.splits[:2])
+
+
+def _runs_with(data: ParsedData, run: Run, name: Hashable, split: Split) -> bool:
     spec = run.side.spec
     try:
         builder = SideBuilder(data, [spec], len(run.splits.tested_rows), {spec: (name,)})
-        Experiment([builder.side(spec)], cache_of(spec.settings)).on_split(run.splits[0])
+        Experiment([builder.side(spec)], cache_of(spec.settings)).on_split(split)
     except CleaningError:  # a refusal of ours, such as of a leak, says nothing of their script
         return True
     except Exception:

@@ -41,8 +41,9 @@ class Study:
         self.pairs = pairs
         self.settings = settings = specs[0].settings
         stored = [spec.predictions.column for spec in specs if spec.predictions is not None]
-        if columns := [name for name in stored if name in data.features.columns]:
-            data = data.without_features(columns)
+        columns = [name for name in stored if name in data.features.columns]
+        if columns and data.named_features is None:
+            data = data.with_open(columns)
         self.data = data
         n_rows = min(len(data.rows), settings.max_rows or len(data))
         builder = SideBuilder(data, specs, n_rows, opened)

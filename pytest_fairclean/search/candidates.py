@@ -11,7 +11,13 @@ from ..checks.judging.gates import Gate
 from ..checks.judging.readings import Readings
 from ..errors import UsageError
 from ..evaluation.evaluate import Pair
-from ..evaluation.systems.specs import Predictions, own_settings, specify, specify_pair
+from ..evaluation.systems.specs import (
+    Predictions,
+    own_settings,
+    specify,
+    specify_pair,
+    with_baselines_model,
+)
 from ..evaluation.trial import Trial
 from ..models.factory import model_or_default
 from ..report.records.checks import Finding
@@ -63,7 +69,7 @@ class Grid:
         first = self.cleanings.values[0]
         baselines = [specify_pair(first, baseline, each)[0] for each in by_model]
         self._own: list[Pair] = [
-            (own_baseline, specify(cleaning, each))
+            (own_baseline, specify(cleaning, with_baselines_model(cleaning, baseline, each)))
             for cleaning in self.cleanings.values
             for own_baseline, each in zip(baselines, by_model, strict=True)
         ]

@@ -27,7 +27,7 @@ from ..judging.gates import Gate, GroupLossGate
 from ..judging.readings import Readings
 from ..unsaid.gathering import evidence_of
 from ..unsaid.one_fit import FittedReadings
-from ..unsaid.training import shared_training
+from ..unsaid.training import other_trainings
 from ..unsaid.trials import readings_of
 
 _FEWEST_FOLDS = 2
@@ -58,7 +58,7 @@ class Stages:
             and not (study.settings.repeats or has_fixed_splits(data))
         )
         self._stages: dict[int, Stage] = {}
-        self._shared_training: dict[tuple[str, ...], Evaluation] = {}
+        self._other_trainings: dict[str, Evaluation] = {}
         self._occasion: Occasion | None = None
         self._opening = self._evaluation.first_count
         # A few wild amounts can outweigh all others, so the rows that are tested bound nothing.
@@ -100,7 +100,7 @@ class Stages:
         if count not in self._stages:
             with self._resumed():
                 (trial,) = self._evaluation.trials(count)
-                further = shared_training(trial, readings_of, self._shared_training)
+                further = other_trainings(trial, readings_of, self._shared_training)
                 self._stages[count] = Stage(trial, readings_of(trial, further))
         return self._stages[count]
 

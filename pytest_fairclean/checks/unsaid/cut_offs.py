@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.columns.cells import factorize
+from ...data.parsed import ParsedData
 from ...evaluation.systems.cut_off import CutOff
 from ...evaluation.systems.direction import direction_by_labels
 from ...evaluation.systems.side import Side
@@ -47,6 +49,7 @@ def other_direction(trial: Trial, read: Reader) -> Iterator[Alternative | Object
     }
     if as_risks:
         yield _as_risk(read(_recut(trial, as_risks)))
+    yield from _other_favorable_decision(trial, read)
     # Scores that were turned round by mistake must not be mended by us.
     turned = [run.side.name for run in trial.runs if _is_turned_by_labels(run.side)]
     if turned and any(_rises(run) for run in trial.runs):
@@ -85,6 +88,25 @@ def _as_risk(readings: Readings) -> Alternative:
     return Alternative(readings, condition, "if a high one is", _ASK_FOR_DIRECTION)
 
 
+def _other_favorable_decision(trial: Trial, read: Reader) -> Iterator[Alternative]:
+    """Try decisions the other way round, where nothing says which of the two is favorable."""
+    data = trial.data
+    if data.has_labels or data.favorable_outputs or not data.task.has_outcomes:
+        return
+    runs = {
+        run: run if _has_scores(run) else replace(run, output=run.output.turned_round())
+        for run in trial.runs
+    }
+    if any(old is not new for old, new in runs.items()):
+        said = replace(data, favorable_outputs=frozenset({"0"}))
+        yield Alternative(
+            read(Trial(said, runs[trial.baseline], runs[trial.cleaned])),
+            "if 0 or False is the favorable decision",
+            "if 1 or True is",
+            "say which decision is good for the person, in Dataset(favorable=...).",
+        )
+
+
 def _has_scores(run: Run) -> bool:
     return not np.isnan(run.output.scores).any()
 
@@ -103,18 +125,32 @@ def _may_be_risk(trial: Trial, run: Run) -> bool:
     is_said = side.settings.higher_is_better is not None
     if is_said or not (data.task.has_outcomes and _has_scores(run)):
         return False
-    if side.gives_raw_scores:
-        return not direction_by_labels(data, run.splits.layout.row, run.output.scores)
-    if side.cut_off.threshold in (None, 0.5):
+    if _may_run_either_way(run):
+        return True
+    if side.model is None or side.cut_off.threshold in (None, 0.5):
         return False
     if not all(each.side.cut_off.higher_is_better for each in trial.runs):
-        return True
-    # A script's threshold is on the class that sorts last, which scikit-learn calls positive.
-    classes = getattr(side.settings.model, "classes_", None)
-    values = LabelValues.of(data)
-    if data.has_labels or classes is None:
-        return not values.in_order()[-1]
-    return not values.read(np.asarray(classes), side.name)[-1]
+        return not side.gives_raw_scores
+    return not _favors_positive_class(side, data)
+
+
+def _may_run_either_way(run: Run) -> bool:
+    """Tell whether a side's scores are plain numbers whose direction no label shows."""
+    data = run.side.plan.start.data
+    rows = run.splits.layout.row
+    return run.side.gives_raw_scores and not direction_by_labels(data, rows, run.output.scores)
+
+
+def _favors_positive_class(side: Side, data: ParsedData) -> bool:
+    """Tell whether the class that sorts last, on which scripts put a threshold, is favorable."""
+    if not data.has_labels:
+        classes = getattr(side.settings.model, "classes_", None)
+        return classes is None or LabelValues.of(data).read(np.asarray(classes), side.name)[-1]
+    table = side.plan.start  # whose label a function may have recoded
+    known = np.flatnonzero(table.has_label)
+    codes, values = factorize(table.raw_label().iloc[known])
+    last = np.asarray(values, dtype=None if values.dtype.kind in "biuf" else str).argsort()[-1]
+    return bool(table.labels[known[(codes == last).argmax()]])
 
 
 def _recut(trial: Trial, cut_offs: Mapping[Run, CutOff]) -> Trial:
@@ -147,6 +183,6 @@ def _with_cut_off(run: Run, cut_off: CutOff) -> Run:
     if cut_off.higher_is_better != side.cut_off.higher_is_better:
         stated = replace(side.settings, higher_is_better=cut_off.higher_is_better)
         spec = replace(spec, settings=stated)
-        if side.gives_raw_scores:
+        if _may_run_either_way(run):
             output = output.turned_round()
     return replace(run, side=replace(side, spec=spec, cut_off=cut_off), output=output)

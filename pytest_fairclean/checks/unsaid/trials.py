@@ -21,7 +21,7 @@ from .dropped import other_fates
 from .gathering import evidence_of
 from .one_fit import FittedReadings
 from .opinions import second_opinions
-from .training import shared_training
+from .training import other_trainings
 
 
 def read_trials(data: ParsedData, pairs: Sequence[Pair]) -> list[tuple[Trial, Readings]]:
@@ -35,7 +35,7 @@ def read_trials(data: ParsedData, pairs: Sequence[Pair]) -> list[tuple[Trial, Re
         key = trial.baseline, id(side.model), side.cut_off, said
         key_of_data = *trial.with_columns.values(), *trial.cleaned.keys
         if (key, key_of_data) not in shared:
-            shared[key, key_of_data] = readings_of(trial, shared_training(trial, readings_of, {}))
+            shared[key, key_of_data] = readings_of(trial, other_trainings(trial, readings_of, {}))
         results.append((trial, shared[key, key_of_data]))
     return results
 

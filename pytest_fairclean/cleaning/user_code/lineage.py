@@ -1,5 +1,6 @@
 """What a function's added columns are made from, and so whether the model reads them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -7,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array
+from ...arrays import Array, digest
 from ...data.columns.cells import as_text, factorize
 from ...data.groups.values import fold
+from ...data.roles.identity import cell_hashes
 from ..table import Table
 from .column_probe import ColumnProbe
 
@@ -37,7 +39,7 @@ class Lineage:
         read: set[Hashable] = set()
         candidates = [source for source in vanished if source not in table.label_columns]
         if table.data.named_features is None:
-            read = probe.made_from(features, list(added))
+            read = probe.made_from(features, list(added)) - _backups(table, added)
             candidates = [source for source in candidates if source not in features]
         made_from = defaultdict(list)
         undecided = [name for name in added if name not in read]
@@ -51,6 +53,16 @@ class Lineage:
                 names = _dummies(table.raw[table.raw_names[source]], {n: added[n] for n in names})
             replaced.update(dict.fromkeys(names, source))
         return cls(read, replaced)
+
+
+def _backups(table: Table, added: Mapping[Hashable, pd.Series]) -> set[Hashable]:
+    """Find the copies of a feature as it came, which would hide what is then done to it."""
+    originals = {_cells_hash(cells) for _, cells in table.raw_features.items()}
+    return {name for name, cells in added.items() if _cells_hash(cells) in originals}
+
+
+def _cells_hash(cells: pd.Series) -> str:
+    return digest(cell_hashes(cells))
 
 
 def _dummies(cells: pd.Series, added: Mapping[Hashable, pd.Series]) -> list[Hashable]:
@@ -125,6 +137,7 @@ def origins_by_name(table: Table, added: Iterable[Hashable]) -> dict[Hashable, H
 
     This only keeps people's values out of messages. It gives no column a role.
     """
+    added = list(added)
     sources = {str(now): source for source, now in table.raw_names.items()}
     cells: dict[Hashable, set[str]] = {}
     origins = {}
@@ -135,6 +148,17 @@ def origins_by_name(table: Table, added: Iterable[Hashable]) -> dict[Hashable, H
                 cells[source] = _spellings(table.raw[table.raw_names[source]], rest)
             if as_text(rest) in cells[source]:
                 origins[name] = source
+    return _origins_of_bare_cells(table, set(added) - origins.keys()) | origins
+
+
+def _origins_of_bare_cells(table: Table, names: set[Hashable]) -> dict[Hashable, Hashable]:
+    """Map the names that are themselves a cell, or an item of a list in one, to its column."""
+    origins = {}
+    for source, now in table.raw_names.items() if names else ():
+        if table.raw[now].dtype.kind == "O":
+            cells = "|".join(map(str, factorize(table.raw[now])[1].tolist()))
+            items = set(map(str.strip, re.split("[|,;]", cells)))
+            origins |= {name: source for name in names if str(name).strip() in items}
     return origins
 
 

@@ -30,7 +30,7 @@ def candidates(raw: pd.DataFrame, roles: Roles) -> list[Hashable]:
 def hide_by_default(data: ParsedData, roles: Roles) -> ParsedData:
     """Take identifiers and free text out of the features, and list all that we keep back.
 
-    No model can use text that differs in every row. Whatever else we keep back stays open.
+    No model can use text that only names the rows. Whatever else we keep back stays open.
     """
     unique = [name for name in data.features if _is_unique_text(data, name)]
     suspected = [name for name in data.features if name not in unique and _is_suspect(data, name)]

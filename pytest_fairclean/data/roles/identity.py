@@ -120,16 +120,25 @@ def may_be_identifier(column: pd.Series) -> bool:
 
 
 def is_unique_text(column: pd.Series, rows: Array) -> bool:
-    """Tell whether a tidy column is text that names rows or is free, on the distinct `rows`."""
-    if is_number(column) or not _is_varied(sample := _sample(column, rows)):
-        return False
+    """Tell whether a tidy column is text that names the distinct `rows`."""
+    return _distinct_share(column, rows) > 0.9 and not _is_prose(column, rows)
+
+
+def _distinct_share(column: pd.Series, rows: Array) -> float:
+    if is_number(column) or not _is_varied(_sample(column, rows)):
+        return 0
     cells = column.iloc[rows]
-    is_prose = sample.astype(str).str.count(" ").mean() >= 4
-    return bool(cells.nunique() / cells.count() > (0.5 if is_prose else 0.9))
+    return cells.nunique() / cells.count()
+
+
+def _is_prose(column: pd.Series, rows: Array) -> bool:
+    return bool(_sample(column, rows).astype(str).str.count(" ").mean() >= 4)
 
 
 def looks_like_identifier(name: Hashable, column: pd.Series, rows: Array, labels: Array) -> bool:
-    """Guess whether a tidy column numbers the distinct `rows`, or holds people's names."""
+    """Guess whether a tidy column numbers the distinct `rows`, or holds names or free text."""
+    if _distinct_share(column, rows) > 0.5 and _is_prose(column, rows):
+        return True
     if not is_number(column):
         is_name = bool(_PERSON_NAME.search(str(name).strip()))
         return is_name and _sample(column, rows).nunique() >= _LEAST_VALUES

@@ -61,7 +61,7 @@ class Prepared:
         self.name = name
         self._test = test
         self._settings = settings
-        self._places = _places_of(test, table)
+        self._places = _places_of(test, table, by_person=settings.dropped == "deny")
         self.dropped = self._places < 0
         if not is_frozen(settings):
             self._require_both_outcomes()
@@ -140,14 +140,19 @@ def can_score_raw_rows(changes: Changes, fate: str | None) -> bool:
     return not changes.added_columns and (fate == "score" or not changes.cells)
 
 
-def _places_of(rows: Array, table: Table) -> Array:
-    """Find source rows in a table, or -1. A dropped copy stands where its kept copy does."""
+def _places_of(rows: Array, table: Table, by_person: bool) -> Array:
+    """Find source rows in a table, or -1. A dropped copy stands where its kept copy does.
+
+    With `by_person`, it does so only if the two are one person's.
+    """
     data = table.data
     places = positions_in(table.rows, rows, len(data))
     if places.min(initial=0) >= 0:
         return places
     kept = np.where(table.rows < 0, -1, data.first_duplicate[table.rows])
     copies = positions_in(kept, data.first_duplicate[rows], len(data))
+    if by_person:
+        copies[data.person_ids[table.rows[copies]] != data.person_ids[rows]] = -1
     return np.where(places < 0, copies, places)
 
 

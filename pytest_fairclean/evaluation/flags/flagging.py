@@ -1,6 +1,7 @@
 """Running a detector or a cleaning once on the whole table, for an audit."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ from ...cleaning.detection import Detection, detect, flags_training_rows, is_det
 from ...cleaning.plan import plan_of, run_steps, steps_of
 from ...cleaning.protocols import LabelDetector
 from ...cleaning.table import Table
+from ...cleaning.user_code.transformers import TransformerStep
 from ...data.columns.tidy import frame_of, is_number
 from ...data.parsed import ParsedData
 from ...errors import DataError, UsageError, listing
@@ -93,7 +95,7 @@ def flag(data: ParsedData, subject: Any, settings: Settings) -> Flagged:
     table, among = _table_for(data, subject, settings)
     with mirrored(subject, settings.model):
         if not is_detector(subject):
-            return _changed(subject, table, among)
+            return _changed_anywhere(subject, table, among)
         return _detected(subject, detect(subject, table), data, among)
 
 
@@ -152,8 +154,7 @@ def _table_for(data: ParsedData, subject: Any, settings: Settings) -> tuple[Tabl
         Table.of(data, settings.seed, scoring=False), training=training, settings=settings
     )
     if isinstance(subject, MissingValues) and subject.columns is None:
-        columns = {name: tidy_or_text(table, name) for name in audited_columns(table)}
-        table = replace(table, features=frame_of(columns, len(table)))
+        table = _with_features(table, audited_columns(table))
     if any(flags_training_rows(detector) for detector in detectors):
         rng = np.random.default_rng(settings.seed)
         table.folds[training] = stratified_ranks(data, np.flatnonzero(training), rng) % INNER_FOLDS
@@ -178,6 +179,26 @@ def _detected(detector: Any, detection: Detection, data: ParsedData, among: Arra
         return flagged
     faults = "; ".join(f"{listing(each.columns)}: {each.check}" for each in flagged.faults)
     return replace(flagged, why_incomplete=f"the table breaks the schema ({faults})")
+
+
+def _with_features(table: Table, names: Iterable[Hashable]) -> Table:
+    columns = {name: tidy_or_text(table, name) for name in names}
+    return replace(table, features=frame_of(columns, len(table)))
+
+
+def _changed_anywhere(cleaning: Any, table: Table, among: Array) -> Flagged:
+    """Offer a cleaning every column that it can take: all, or all numbers, or else the features."""
+    steps = steps_of(cleaning)
+    detectors = [step.detector for step in steps if isinstance(step, Cleaning)]
+    picks_columns = detectors or any(isinstance(step, TransformerStep) for step in steps)
+    if picks_columns and all(isinstance(each, MissingValues) for each in detectors):
+        others = [name for name in audited_columns(table) if name != table.data.label]
+        wide = _with_features(table, dict.fromkeys([*table.features, *others]))
+        numbers = [name for name, cells in wide.features.items() if is_number(cells)]
+        for offered in wide, _with_features(table, dict.fromkeys([*table.features, *numbers])):
+            with suppress(Exception):  # then the team's script does not give it those either
+                return _changed(cleaning, offered, among)
+    return _changed(cleaning, table, among)
 
 
 def _changed(cleaning: Any, table: Table, among: Array) -> Flagged:

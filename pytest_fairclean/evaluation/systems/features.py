@@ -34,7 +34,7 @@ class Features:
         if model.is_frozen:  # it takes its own columns, which the cleaning has to work on too
             needed = [name for name in fitted if name in data.open_columns]
             return cls(further=(*needed, *made, *opened))
-        if not fitted or data.named_features is not None:
+        if not (fitted and spec.keeps_fitted_columns) or data.named_features is not None:
             return cls(further=opened)
         fitted = tuple(name for name in fitted if name not in data.ignored)
         if not made:

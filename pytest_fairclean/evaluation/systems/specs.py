@@ -24,7 +24,7 @@ ONLY_BLANKS_ARE_APPROVED = (
 class System:
     """A cleaning, a model and a cut-off, which together turn rows into decisions.
 
-    What is left out comes from the call's settings. A baseline that names no model takes the
+    What is left out comes from the call's settings. A side that names no model takes the
     other side's. A cut-off, `class_weight` or `features` that just one side states is tried both
     ways: on that side alone, and on both.
 
@@ -75,8 +75,8 @@ class Predictions:
     """Scores or decisions that were made elsewhere. A missing one is a dropped person.
 
     Args:
-        source: The name of a column of the data, which is then no feature, or an array or Series
-            in the order of the data's rows.
+        source: The name of a column of the data, or an array or Series in the order
+            of the data's rows.
         threshold: A score at or above it is favorable.
         selection_rate: Accept this top share of the rows instead. With neither, the values are
             decisions: the label's own values, or True for favorable.
@@ -123,6 +123,8 @@ class SystemSpec:
     follows_other_side: bool = False
     """Whether it is a plain baseline, which runs under the other side's settings."""
     other_has_cut_off: bool = False
+    keeps_fitted_columns: bool = True
+    """Whether a model that is fitted afresh reads the columns of its last fit."""
 
     @property
     def cleaning(self) -> Any:
@@ -188,11 +190,22 @@ def _needs_training(model: Any) -> bool:
     return isinstance(model, str) or (hasattr(model, "fit") and not is_fitted(model))
 
 
+def with_baselines_model(system: Any, baseline: Any, settings: Settings) -> Settings:
+    """Give a system the model that only its baseline names, rather than our default one."""
+    theirs = own_settings(baseline)
+    if "model" in own_settings(system) or settings.model is not None or "model" not in theirs:
+        return settings
+    if not gives_raw_scores(theirs["model"]):
+        theirs.pop("higher_is_better", None)
+    shared = theirs.keys() & {"model", "refit", "higher_is_better"}
+    return settings.overridden({name: theirs[name] for name in shared})
+
+
 def specify_pair(system: Any, baseline: Any, settings: Settings) -> tuple[SystemSpec, SystemSpec]:
     """Fill in both sides of a comparison, and return the baseline first."""
     if own_settings(baseline).get("dropped") == "baseline":
         raise UsageError("A baseline has no other decision to keep. Use dropped='score' or 'deny'.")
-    cleaned = specify(system, settings)
+    cleaned = specify(system, with_baselines_model(system, baseline, settings))
     before = specify(baseline, settings, like=cleaned)
     pair = (
         replace(before, other_has_cut_off=bool(cleaned.cut_off)),

@@ -62,7 +62,7 @@ def test_a_setting_serves_the_side_that_states_none():
 
 
 def test_a_plain_baseline_runs_under_the_other_sides_cut_off():
-    result = compare(labelled(borrowers()), System(model="log-reg", threshold=0.8), **QUICK)
+    result = compare(labelled(borrowers()), System([], model="log-reg", threshold=0.8), **QUICK)
     assert set(result.table().verdict) == {"unchanged"}
 
 
