@@ -11,7 +11,6 @@ import pandas as pd
 from ...arrays import Array, digest
 from ...data.columns.cells import as_text, factorize
 from ...data.groups.values import fold
-from ...data.roles.identity import cell_hashes
 from ..table import Table
 from .column_probe import ColumnProbe
 
@@ -62,7 +61,9 @@ def _backups(table: Table, added: Mapping[Hashable, pd.Series]) -> set[Hashable]
 
 
 def _cells_hash(cells: pd.Series) -> str:
-    return digest(cell_hashes(cells))
+    codes, values = factorize(cells)
+    is_number = values.dtype.kind in "iuf"
+    return digest(codes, values.to_numpy(float) if is_number else repr(values.tolist()))
 
 
 def _dummies(cells: pd.Series, added: Mapping[Hashable, pd.Series]) -> list[Hashable]:

@@ -53,7 +53,7 @@ def _has_luck(run: Run) -> bool:
 
 def _values(output: Output) -> Array:
     values = np.where(np.isnan(output.scores), output.decisions, output.scores)
-    return np.where(output.scored, values, 0)
+    return np.where(np.isfinite(values), values, 0)
 
 
 def _differ(first: Array, second: Array) -> bool:
