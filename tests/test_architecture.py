@@ -10,9 +10,9 @@ from .conftest import ROOT
 PACKAGE = ROOT / "pytest_fairclean"
 CORE = [
     *["scratch", "data", "models", "cleaning", "evaluation"],
-    *["stats", "report", "checks", "plugin"],
+    *["stats", "report", "checks", "config", "plugin"],
 ]
-FEATURES = ["explain", "stress", "mitigation", "search", "paper", "projects"]
+FEATURES = ["explain", "stress", "mitigation", "search", "paper", "projects", "command"]
 
 
 def imported_by(folder):
