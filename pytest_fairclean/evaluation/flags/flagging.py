@@ -1,21 +1,29 @@
 """Running a detector or a cleaning once on the whole table, for an audit."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...arrays import Array, mask_of
+from ...cleaning.builtin.dependencies.detector import BrokenDependencies
 from ...cleaning.builtin.missing import MissingValues
 from ...cleaning.builtin.schema import SchemaViolations, Violation
 from ...cleaning.changes import Changes, changes_of
 from ...cleaning.column_names import summarised
 from ...cleaning.detect_repair import Cleaning
-from ...cleaning.detection import Detection, detect, flags_training_rows, is_detector, title_of
+from ...cleaning.detection import (
+    Cause,
+    Detection,
+    detect,
+    flags_training_rows,
+    is_detector,
+    title_of,
+)
 from ...cleaning.plan import plan_of, run_steps, steps_of
 from ...cleaning.protocols import LabelDetector
 from ...cleaning.table import Table
@@ -32,11 +40,27 @@ from .edits import Edits, audited_columns, edits_of, tidy_or_text
 DROPPED = "(dropped rows)"
 
 
+class Place(NamedTuple):
+    """Some of an audit's flags: those of one column, of one of its detectors, or of both."""
+
+    column: Hashable | None
+    detector: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        """What records call it: None for all flags."""
+        return None if self == (None, None) else str(self)
+
+    def __str__(self) -> str:
+        column = "any column" if self.column is None else str(self.column)
+        return f"{column} by {self.detector}" if self.detector else column
+
+
 @dataclass(frozen=True)
 class Flagged:
     data: ParsedData
     subject: Any
-    """The detector or cleaning."""
+    """The detector, list of detectors, or cleaning."""
     name: str
     among: Array
     """The positions of the rows that are counted."""
@@ -47,6 +71,10 @@ class Flagged:
     of_labels: bool = False
     violations: list[Violation] = field(default_factory=list)
     why_incomplete: str | None = None
+    causes: list[Cause] = field(default_factory=list)
+    """The rules behind the flags, if the detector has several."""
+    parts: Sequence["Flagged"] = ()
+    """Each detector's own flags, if there are several."""
 
     @property
     def verb(self) -> str:
@@ -63,6 +91,12 @@ class Flagged:
             return set(self.data.raw.columns) - self.data.ignored
         return set(self.columns)
 
+    @property
+    def weighty_rows(self) -> Array:
+        """The counted rows, less those of no weight, at which only a schema looks."""
+        weights = self.data.weights
+        return self.among if weights is None else self.among[weights[self.among] > 0]
+
     @cached_property
     def empty_columns(self) -> list[Hashable]:
         """The columns that are flagged throughout because nobody has a value in them."""
@@ -73,6 +107,8 @@ class Flagged:
 
     def apart_from(self, attribute: str) -> "Flagged":
         """Leave out the missing cells that put people into an attribute's unknown group."""
+        if self.parts:
+            return together([each.apart_from(attribute) for each in self.parts])
         if not isinstance(self.subject, MissingValues):
             return self
         groups = zip(self.data.sensitive, self.data.attributes, strict=False)
@@ -86,6 +122,60 @@ class Flagged:
             if name not in (without or []):
                 flagged |= flags
         return flagged
+
+    @cached_property
+    def places(self) -> list[Place]:
+        """Each column, and each detector whose flags those of the others could mask."""
+        places = [Place(name) for name in self.columns]
+        flagging = [part for part in self.parts if part.rows().any()]
+        for part in flagging if len(flagging) > 1 else ():
+            own = [name for name, flags in part.columns.items() if flags.any()]
+            shared = [name for name in own if (part.columns[name] != self.columns[name]).any()]
+            places += [Place(name, part.name) for name in [None] * (len(own) > 1) + shared]
+        return places
+
+    def at(self, place: Place, without: list[Hashable] | None = None) -> Array:
+        """Mark the rows with a flag in a place. Whole rows leave out the columns `without`."""
+        source = next((part for part in self.parts if part.name == place.detector), self)
+        if place.column is None:
+            return source.rows(without)
+        return source.columns.get(place.column, np.zeros(len(self.data), dtype=bool))
+
+    def telling_places(self) -> list[Place]:
+        """List whole rows, and each place with flags that says more than they do."""
+        empty = self.empty_columns
+        places = [each for each in self.places if each.column not in empty and self.at(each).any()]
+        return [Place(None), *(places if len(places) > 1 else ())]
+
+
+def together(parts: Sequence[Flagged]) -> Flagged:
+    """Join the flags of several detectors on the same rows."""
+    first, *others = parts
+    if not others:
+        return first
+    columns: dict[Hashable, Array] = {}
+    named: dict[str, Flagged] = {}
+    for number, part in enumerate(parts, 1):
+        if not np.array_equal(part.among, first.among):
+            raise UsageError(
+                f"{first.name} looks at {len(first.among):,} rows and {part.name} at "
+                f"{len(part.among):,}, so their flags cannot be added up. Audit each by itself."
+            )
+        name = f"{part.name} ({number})" if part.name in named else part.name
+        named[name] = replace(part, name=name)
+        for column, flags in part.columns.items():
+            columns[column] = columns.get(column, False) | flags
+    return Flagged(
+        first.data,
+        [part.subject for part in parts],
+        " + ".join(named),
+        first.among,
+        columns,
+        list(dict.fromkeys(note for part in parts for note in part.notes)),
+        violations=[each for part in parts for each in part.violations],
+        why_incomplete=next(filter(None, (part.why_incomplete for part in parts)), None),
+        parts=list(named.values()),
+    )
 
 
 def flag(data: ParsedData, subject: Any, settings: Settings) -> Flagged:
@@ -174,7 +264,11 @@ def _detected(detector: Any, detection: Detection, data: ParsedData, among: Arra
         detection.notes,
         of_labels=isinstance(detector, LabelDetector),
         violations=detection.violations,
+        causes=detection.causes,
     )
+    if isinstance(detector, BrokenDependencies) and not detection.causes:
+        why = "it found no rule to check; state some in BrokenDependencies(...), or leave it out"
+        return replace(flagged, why_incomplete=why)
     if not flagged.faults:
         return flagged
     faults = "; ".join(f"{listing(each.columns)}: {each.check}" for each in flagged.faults)

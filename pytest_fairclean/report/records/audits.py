@@ -1,6 +1,6 @@
 """The typed record of a check on an audit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from .checks import Check, Finding, ViolationSummary
@@ -42,6 +42,21 @@ class FlaggedColumn:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DetectorSummary:
+    detector: str
+    flagged: int
+    rate: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleSummary:
+    """A dependency between columns, stated or found, and how many cells break it."""
+
+    rule: str
+    cells: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class AuditCheck(Check):
     kind: Literal["audit"] = "audit"
     verb: str
@@ -53,5 +68,8 @@ class AuditCheck(Check):
     groups: list[AuditGroup]
     columns: list[FlaggedColumn]
     violations: list[ViolationSummary]
+    detectors: list[DetectorSummary] = field(default_factory=list)
+    """Empty unless there are several."""
+    rules: list[RuleSummary] = field(default_factory=list)
     baseline: str | None = None
     """The name of the earlier batch, if the check is of how much the disparity grew."""

@@ -1,0 +1,1 @@
+"""Following a disparity through the periods of `Dataset(time=)`."""
