@@ -17,6 +17,7 @@ from pytest_fairclean.evaluation.execution import cache as fit_cache
 from pytest_fairclean.models.builtin import logistic
 
 os.environ.pop("GITHUB_STEP_SUMMARY", None)  # or the inner pytest runs would write to it
+os.environ.pop("PYTEST_XDIST_WORKER_COUNT", None)  # or the tests of several cores would have one
 
 ROOT = Path(__file__).parents[1]
 # Inner pytest runs import our helpers, which an installed package named `tests` must not shadow.

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..authorship import is_ours
 from ..data.columns.cells import category_column
 from ..data.columns.tidy import frame_of, is_number, tidy_column
 from ..errors import CleaningError, UsageError
@@ -26,7 +27,6 @@ from .detection import (
     flags_training_rows,
     handed_to,
     is_detector,
-    is_ours,
     seeded_unless_ours,
     title_of,
 )

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, mask_of
+from ..authorship import is_ours
 from ..data.columns.tidy import as_list, frame_of
 from ..errors import CleaningError, UsageError, listing
 from ..models.team.estimators import fresh_copy, name_of, seeded
@@ -85,11 +86,6 @@ def is_detector(candidate: object) -> bool:
     """Tell whether an object is a detector of cells, labels or schema violations."""
     kinds = Detector | LabelDetector | ModelDetector | TableDetector | SchemaViolations
     return isinstance(candidate, kinds) and not isinstance(candidate, type)
-
-
-def is_ours(part: object) -> bool:
-    """Tell whether a detector or repair is built in. A team's subclass of one is not."""
-    return type(part).__module__.startswith(f"{__package__}.")
 
 
 def title_of(part: object) -> str:

@@ -62,7 +62,7 @@ def test_nothing_is_fitted_or_detected_twice(fits, monkeypatch):
     detections, fit = [], IQROutliers.fit
     monkeypatch.setattr(IQROutliers, "fit", lambda *given: detections.append(fit(*given)))
     cleanings = [each for each in standard_cleanings() if each.name.startswith(("missing", "IQR"))]
-    result = sweep(dataset(loans().dropna()), cleanings, **QUICK)
+    result = sweep(dataset(loans().dropna()), cleanings, model="log-reg", **QUICK)
     result.table(), result.impact(), result.best()
     # With nothing missing, six cleanings equal the baseline.
     assert (len(fits), len(detections)) == (3 * (1 + 3), 3)

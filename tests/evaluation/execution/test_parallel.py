@@ -92,7 +92,7 @@ def test_each_pool_thread_has_one_openmp_thread():
 class Surrounded:
     def fit(self, features, labels):
         seen = os.environ["PROFILE"], get_config()["transform_output"]
-        Path(f"{os.getpid()}").write_text(" ".join(seen))
+        Path(os.environ["RECORDS"], f"{os.getpid()}").write_text(" ".join([*seen, Path.cwd().name]))
 
     def transform(self, features):
         return features
@@ -101,6 +101,8 @@ class Surrounded:
 @several_cores
 @pytest.mark.parametrize("changes", ["folder", "variable"])
 def test_workers_see_what_the_test_has_changed(changes, tmp_path, monkeypatch, always_processes):
+    (records := tmp_path / "records").mkdir()
+    monkeypatch.setenv("RECORDS", str(records))
     for name, output in ("lax", "default"), ("strict", "pandas"):
         profile = name if changes == "variable" else "same"
         (folder := tmp_path / (name if changes == "folder" else "same")).mkdir(exist_ok=True)
@@ -108,9 +110,9 @@ def test_workers_see_what_the_test_has_changed(changes, tmp_path, monkeypatch, a
         monkeypatch.setenv("PROFILE", profile)
         with config_context(transform_output=output):
             quick(loans(200), Surrounded(), folds=6)
-        files = list(folder.iterdir())
+        files = list(records.iterdir())
         assert len(files) > 1
-        assert {file.read_text() for file in files} == {f"{profile} {output}"}
+        assert {file.read_text() for file in files} == {f"{profile} {output} {folder.name}"}
         for file in files:
             file.unlink()
 
