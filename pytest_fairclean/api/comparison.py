@@ -123,6 +123,7 @@ class Comparison(BaseComparison):
             tolerance, rule_out, rule_out_people: As for `assert_not_worse`.
         """
         gate = self._gate([metric], tolerance, rule_out, rule_out_people)
+        Scoped.of(self._trial, self._readings, gate, Scope())  # which refuses a missing cut-off
         findings = gravest_first(gate.judge(self._readings.evidence), lambda each: each.worsening)
         for key, wanted in ("attribute", attribute), ("group", group):
             valid = dict.fromkeys(getattr(each, key) for each in findings)
@@ -168,6 +169,7 @@ class Comparison(BaseComparison):
         return self._whole.readings
 
     def _scoped(self, gate: Gate, scope: Scope) -> Scoped:
+        scope.require_possible(gate.metrics, self._data, [side.spec for side in self._sides])
         if self._stages is None or scope or not rules_out_harm(gate):
             return super()._scoped(gate, scope)
         return Scoped.of(*self._stages.for_gate(gate), gate, scope)

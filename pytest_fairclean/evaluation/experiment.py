@@ -57,7 +57,7 @@ class Experiment:
                 items,
                 n_jobs=self.sides[0].settings.n_jobs,
                 thread_safe=is_thread_safe,
-                title=plans[-1].name if len(plans) <= 2 else f"{len(plans) - 1} cleanings",
+                title=self.sides[-1].name if len(plans) <= 2 else f"{len(plans) - 1} cleanings",
             )
         except BaseException:  # other threads may still be waiting for processes
             for model in models:

@@ -79,7 +79,7 @@ class Stages:
 
     def for_gate(self, gate: Gate, *, whole: bool = False) -> Stage:
         """Give the first stage that is enough for a gate and, if `whole`, ends with a repeat."""
-        gate._require_meaning(self.first.readings.evidence)
+        gate.require_meaning(self.first.readings.evidence)
         count = max(self._least, self._folds if whole else 0)
         while self._is_open_ended and (more := self._wanted(count, gate)) > count:
             count = more
@@ -100,7 +100,7 @@ class Stages:
         if count not in self._stages:
             with self._resumed():
                 (trial,) = self._evaluation.trials(count)
-                further = other_trainings(trial, readings_of, self._shared_training)
+                further = other_trainings(trial, readings_of, self._other_trainings)
                 self._stages[count] = Stage(trial, readings_of(trial, further))
         return self._stages[count]
 

@@ -14,7 +14,7 @@ from ...report.records.reasons import Question
 from ...report.wording.units import Units
 from ...stats.estimates import Estimates, Measure, Outcomes
 from ...stats.one_fit import degrees_of_freedom, spreads
-from ...stats.verdicts import INCONCLUSIVE, critical_value
+from ...stats.verdicts import INCONCLUSIVE, WORSE, critical_value
 from ..judging.evidence import Evidence
 from ..judging.gates import Gate
 from ..judging.readings import Readings
@@ -47,10 +47,7 @@ class FittedReadings(Readings):
     """Whether the repeats share their splits, and differ only in their seeds."""
 
     def findings(self, gate: Gate, alpha: float | None = None) -> list[Finding]:
-        return [
-            self._for_one_fit(each, gate) if gate.passes(each) else each
-            for each in super().findings(gate, alpha)
-        ]
+        return [self._for_one_fit(each, gate) for each in super().findings(gate, alpha)]
 
     def luck(self, gate: Gate) -> list[dict[Subject, Luck]]:
         """Measure the luck in each of a gate's findings, under each reading that has fits."""
@@ -74,13 +71,21 @@ class FittedReadings(Readings):
         estimate, high, bound = finding.worsening, finding.high, finding.rule_out
         if not reach or estimate is None or high is None or bound is None:
             return finding
-        fits_in = estimate + np.hypot(high - estimate, reach) < bound
-        if fits_in or reach < _LEAST_SHARE * (bound - gate.limits.tolerance * gate.of_change):
+        furthest = estimate + np.hypot(high - estimate, reach)
+        room = bound - gate.limits.tolerance if gate.of_change else bound
+        if furthest < bound or reach < _LEAST_SHARE * room:
             return finding
+        if finding.verdict == WORSE:  # whoever accepts this harm must accept that of one fit
+            return replace(finding, high_otherwise=max(furthest, finding.high_otherwise or 0))
         amount = Units(self.evidence.outcomes.scale).amount(reach)
         why = f"the luck of a single fit can move this by {amount} either way"
-        reasons = (Question(why=why, advice=_ADVICE),)
-        return replace(finding, verdict=INCONCLUSIVE, reasons=reasons)
+        return replace(
+            finding,
+            verdict=INCONCLUSIVE,
+            reasons=(*finding.reasons, Question(why=why, advice=_ADVICE)),
+            rows_needed=None,
+            supported_limit=None,
+        )
 
 
 def _luck_in(evidence: Evidence, gate: Gate, is_refit: bool) -> dict[Subject, Luck]:

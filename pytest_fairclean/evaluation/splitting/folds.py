@@ -12,6 +12,8 @@ _BY_CHANCE = 1.95
 """Kolmogorov's distance, in its own scale, that one pair of samples in 1,000 exceeds."""
 _STEADY = 0.01
 """The share of people by which the scores of two steady fits may be spread differently."""
+_SHIFT = 0.05
+"""In standard deviations of the scores."""
 _WORTH_A_SECOND = 0.4
 """The share of the variance that must be noise between repeats. A second one halves that."""
 
@@ -51,10 +53,21 @@ def _scores_alike_in_each_fold(run: Run) -> bool:
 
 
 def _are_spread_alike(first: Array, second: Array) -> bool:
+    """Test as Kolmogorov does, but let a lump of equal scores shift a little."""
     both = np.append(first, second)
-    below = [np.searchsorted(each, both, side="right") / len(each) for each in (first, second)]
+    both = both[np.isfinite(both)]
+    if not len(both):
+        return False
+
+    def share_up_to(scores: Array, shift: float) -> Array:
+        return np.searchsorted(scores, both + shift, side="right") / len(scores)
+
+    leads = [
+        share_up_to(one, 0) - share_up_to(other, _SHIFT * both.std())
+        for one, other in ((first, second), (second, first))
+    ]
     chance = _BY_CHANCE * (1 / len(first) + 1 / len(second)) ** 0.5
-    return bool(np.abs(below[0] - below[1]).max() <= chance + _STEADY)
+    return bool(np.max(leads) <= chance + _STEADY)
 
 
 def _has_its_share_of_weight(trial: Trial) -> bool:

@@ -324,9 +324,11 @@ def test_changes_are_those_between_the_two_sides():
     assert column["share"] == pytest.approx((frame["debt"].abs() > 3).mean())
 
 
-def test_scaling_is_not_unchanged_and_sorting_is():
+def test_scaling_is_unchanged_only_for_a_model_that_scales_anyway():
     data = described(people(3000)[0])
-    assert verdicts(compare(data, StandardScaler(), **FAST)) == {"not worse"}
+    assert verdicts(compare(data, StandardScaler(), **FAST)) == {"unchanged"}
+    penalised = FAST | {"model": LogisticRegression(C=0.01)}
+    assert "unchanged" not in verdicts(compare(data, StandardScaler(), **penalised))
     assert verdicts(compare(data, lambda f: f.sort_values("debt"), **FAST)) == {"unchanged"}
 
 
