@@ -11,6 +11,9 @@ from typing import Any
 
 from .errors import UsageError, unknown
 
+LEAST_PEOPLE = 10
+"""The outcomes of a smaller group say too much about its members."""
+
 MODELS = ("log-reg", "knn", "xgboost", "linear")
 DROPPED = ("score", "baseline", "deny", "approve")
 PROTOCOLS = ("default", "paper")

@@ -14,7 +14,6 @@ from ..checks.judging.ranking import gravest_first
 from ..checks.judging.readings import Readings
 from ..checks.judging.scoped import ScopedEvidence
 from ..checks.result import uses
-from ..checks.systems.comparison import BaseComparison
 from ..checks.systems.scope import Scope, View
 from ..checks.systems.scoped_checks import Scoped
 from ..checks.systems.stages import Stage, Stages, rules_out_harm
@@ -36,6 +35,7 @@ from ..stats.metrics import Rate
 from ..stats.verdicts import Limits
 from ..stress.truth import against_truth, distances, repair_errors
 from .protocols import judged_trials, stages_of
+from .subgroups import ComparisonSubgroups
 
 
 def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: Any) -> "Comparison":
@@ -87,10 +87,10 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
     # Whoever states repeats= and compares with nothing but the raw data is after figures.
     stages = stages_of(table, pair, spare_equal=baseline is not None or not chosen.repeats)
     refuse_todays_code_twice(stages.first.trial)
-    return announced(Comparison(*stages.first, None if stages.is_finished else stages))
+    return announced(Comparison(*stages.first, None if stages.is_finished else stages)._of(data))
 
 
-class Comparison(BaseComparison):
+class Comparison(ComparisonSubgroups):
     """Two systems' decisions on the same rows, as `compare` returns them.
 
     A table or an assertion runs the further splits that it needs, if any.

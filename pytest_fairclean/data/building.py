@@ -29,6 +29,7 @@ from .roles.labels import check_task, read_label
 from .roles.people import refuse_repeated_people
 from .roles.seen import with_copies_held_out
 from .roles.stated import Roles, column_named
+from .sources.folders import text_files_in
 from .sources.misreads import refuse_repeated_header, refuse_totals
 from .sources.reading import is_path, library_of_table, read_source, takes_text_options
 from .truth import Truth, matched
@@ -126,6 +127,7 @@ def parse(
         attributes.append(crossed(attributes))
 
     is_whole_file = is_path(source) and not _PART_OPTIONS & set(read_options)
+    is_whole_file = is_whole_file and not text_files_in(Path(source).expanduser())
     data = ParsedData(
         name=Path(source).name if is_path(source) else "data",
         path=Path(source).expanduser().absolute() if is_whole_file else None,

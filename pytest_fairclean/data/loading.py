@@ -40,6 +40,11 @@ class Loader:
                 return cls(data, rest)
         return cls(parse(source, **arguments))
 
+    @property
+    def width(self) -> int:
+        """The number of columns, parsed or not."""
+        return self.known.raw.shape[1] if self._rest is None else len(self._rest.columnar.names)
+
     def whole(self) -> ParsedData:
         """Give all columns."""
         if self._rest is not None:

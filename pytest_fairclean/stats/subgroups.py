@@ -15,7 +15,8 @@ import pandas as pd
 from scipy.special import rel_entr
 
 from ..arrays import Array
-from ..data.groups.conditions import LEAST_PEOPLE, Conditions
+from ..data.groups.conditions import Conditions
+from ..settings import LEAST_PEOPLE
 from .likelihood import Sample
 from .verdicts import critical_value
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import pandas as pd
 
 from ...arrays import Array
 from ...cleaning.builtin.schema import SchemaViolations, is_schema
+from ...cleaning.detection import is_detector
 from ...cleaning.plan import depends_on_model
 from ...cleaning.stray_words import parsed_for
 from ...data.dataset import Dataset
 from ...data.groups.attributes import Attribute
-from ...errors import UsageError, listing
-from ...evaluation.flags.flagging import Flagged, flag, flag_like_earlier
+from ...errors import UsageError
+from ...evaluation.flags.flagging import Flagged, flag, flag_like_earlier, together
 from ...evaluation.systems.specs import SYSTEM_SETTINGS
 from ...report.records.audits import AuditCheck, AuditGroup, FlaggedColumn, audit_fields
 from ...report.records.checks import Check, Finding
@@ -23,12 +25,22 @@ from ...report.records.reasons import Question, Reason, Saturated
 from ...settings import Settings, require_share
 from ...stats.verdicts import INCONCLUSIVE, Limits
 from ..call import announced, call_settings, refuse
-from ..describing.description import describe_data
-from ..describing.provenance import describe_system
-from ..judging.groups import FINER_GROUPS, finer_attributes, is_finer, people_in, set_aside_notes
+from ..judging.groups import FINER_GROUPS, finer_attributes, is_finer, people_in
 from ..judging.ranking import gravest_first
-from ..result import Result, uses
-from .disparities import DISPARATE, Counts, FlagSets, Grouping, disparities, in_groups_of
+from ..result import uses
+from ..subgroups.of_audits import AuditSubgroups
+from ..trends.of_audits import AuditTrend
+from .cells import cells_of, describe_detectors, describe_rules
+from .description import SETTINGS, describe_audit
+from .disparities import (
+    DISPARATE,
+    Counts,
+    FlagSets,
+    Grouping,
+    disparities,
+    in_groups_of,
+    small_groups_in,
+)
 from .flag_quality import FlagQuality
 from .violations import describe_violations
 
@@ -36,7 +48,6 @@ _COLUMNS = [
     *("attribute", "group", "reference", "rate", "reference_rate"),
     *("low", "high", "p_value", "verdict"),
 ]
-_SETTINGS = ("seed", "alpha", "max_rows", "min_group_size")
 _MARGIN = 0.02
 _SATURATED = 0.95
 """Above this share in both groups, one column's flags hide any disparity in the others."""
@@ -51,7 +62,8 @@ def audit(
 
     Args:
         data: All its rows are audited, with a label or without.
-        detector: A detector, such as `MissingValues()`, a pandera schema, or any cleaning.
+        detector: A detector, such as `MissingValues()`, a pandera schema, or any cleaning. A
+            list of detectors and schemas is judged one by one, and all together.
         baseline: An earlier batch. The detector learns from it, and `assert_no_disparity` then
             judges whether the disparity grew.
         settings: `seed`, `alpha`, `max_rows` and `min_group_size`. For `GapDrivers`, also the
@@ -62,23 +74,31 @@ def audit(
     """
     # A max_rows that was set to speed up fits must not let errors in the other rows pass.
     chosen = call_settings({"max_rows": None, **settings})
-    unused = [name for name in settings if name not in (*_SETTINGS, "n_jobs", "cache_dir")]
-    if depends_on_model(detector):
+    unused = [name for name in settings if name not in (*SETTINGS, "n_jobs", "cache_dir")]
+    subjects = _subjects_in(detector)
+    if any(map(depends_on_model, subjects)):
         unused = [name for name in unused if name not in SYSTEM_SETTINGS]
     refuse(settings, unused, "an audit trains no model")
-    if is_schema(detector):
-        detector = SchemaViolations(detector)
-    new = parsed_for(data, detector)
+    new = parsed_for(data, *subjects)
     if baseline is None:
-        return announced(Audit(flag(new, detector, chosen), None, chosen))
-    old = parsed_for(baseline, detector, argument="baseline=")
+        flagged = together([flag(new, each, chosen) for each in subjects])
+        return announced(Audit(flagged, None, chosen))
+    old = parsed_for(baseline, *subjects, argument="baseline=")
     if [each.name for each in old.attributes] != [each.name for each in new.attributes]:
         raise UsageError("Give baseline= the same sensitive= and intersect= as the data.")
-    earlier, flagged = flag_like_earlier(new, old, detector, chosen)
+    pairs = [flag_like_earlier(new, old, each, chosen) for each in subjects]
+    earlier, flagged = map(together, zip(*pairs, strict=True))
     return announced(Audit(flagged, earlier, chosen))
 
 
-class Audit(Result):
+def _subjects_in(given: Any) -> list[Any]:
+    """Split a list of detectors. A list of steps is one cleaning."""
+    parts = given if isinstance(given, list | tuple) else [given]
+    parts = [SchemaViolations(each) if is_schema(each) else each for each in parts]
+    return parts if parts and all(map(is_detector, parts)) else [given]
+
+
+class Audit(AuditSubgroups, AuditTrend):
     """The flagged rows, and how they fall on the groups, as `audit` returns them."""
 
     def __init__(self, flagged: Flagged, earlier: Flagged | None, settings: Settings) -> None:
@@ -98,6 +118,25 @@ class Audit(Result):
     def flags(self) -> pd.DataFrame:
         """The flagged rows of the source, as they are there and under its index."""
         return self._data.raw[self._rows].copy()
+
+    @property
+    @uses
+    def cells(self) -> pd.DataFrame:
+        """Each flag's `row` (a source position), `column`, `rule` and `detector`."""
+        return cells_of(self._flagged)
+
+    @cached_property
+    @uses
+    def by_detector(self) -> dict[str, "Audit"]:
+        """Each detector's own audit, under its name."""
+        parts = self._flagged.parts
+        if not parts:
+            return {self._flagged.name: self}
+        earlier = self._earlier.parts if self._earlier else [None] * len(parts)
+        return {
+            part.name: Audit(part, old, self._settings)
+            for part, old in zip(parts, earlier, strict=True)
+        }
 
     @uses
     def table(
@@ -129,7 +168,7 @@ class Audit(Result):
 
     @uses
     def assert_no_disparity(self, tolerance: float = 0, rule_out: float | None = None) -> None:
-        """Fail if the groups' flagged shares differ, in whole rows or in any one column.
+        """Fail if the groups' flagged shares differ, in whole rows, or in one column or detector.
 
         Args:
             tolerance: A difference that is acceptable, as a share: 0.02 is 2 points.
@@ -139,7 +178,7 @@ class Audit(Result):
         limits = Limits.of(tolerance, rule_out, _MARGIN)
         findings = gravest_first(self._findings(limits), lambda each: each.worsening)
         findings.sort(key=lambda each: not _is_disparate_in_rows(each))
-        check = self._check("assert_no_disparity", findings[0].verdict, vars(limits), findings)
+        check = self._check("assert_no_disparity", findings[0].verdict, limits.arguments, findings)
         self._conclude(check)
 
     @uses
@@ -163,10 +202,10 @@ class Audit(Result):
     def _findings(self, limits: Limits) -> list[Finding]:
         """Judge whole rows and every column, and add the finer groups that are disparate."""
         findings = self._judge(self._groupings, _by_row, limits)
-        flagged_columns = sum(flags.any() for flags in self._flagged.columns.values())
+        flagged_columns = sum(self._flagged.at(each).any() for each in self._flagged.places)
         if flagged_columns > 1 or (flagged_columns and self._earlier is not None):
             of_rows = {each.pair: each for each in findings}
-            columns = self._judge(self._groupings, _by_column, limits, only_failing=True)
+            columns = self._judge(self._groupings, _by_place, limits, only_failing=True)
             findings += [each for each in columns if _says_more(each, of_rows[each.pair])]
         largest: dict[str | None, float] = {}
         for each in filter(_is_disparate_in_rows, findings):
@@ -181,7 +220,7 @@ class Audit(Result):
         alpha = _OPINION_SHARE * self._settings.alpha
         for each in self._judge(groupings, _by_row_and_column, limits, alpha, only_failing=True):
             is_new = is_finer(self._data, each.attribute, each.group, each.reference)
-            if each.verdict == DISPARATE and is_new:
+            if each.verdict == DISPARATE and is_new and not each.is_together:
                 yield replace(each, opinion=FINER_GROUPS)
 
     def _judge(
@@ -229,7 +268,7 @@ class Audit(Result):
 
     def _further_rates(self, finding: Finding, by_column: bool) -> dict[str, float]:
         """Give a finding's two groups their kinds of label error, precision and recall."""
-        if finding.opinion or not self._quality.names:
+        if finding.opinion or finding.is_together or not self._quality.names:
             return {}
         grouping = next(g for g in self._groupings if g.attribute.name == finding.attribute)
         rates = self._quality.rates(grouping, finding.column if by_column else None)
@@ -242,7 +281,6 @@ class Audit(Result):
     def _check(
         self, assertion: str, verdict: str, limits: dict[str, float], findings: list[Finding]
     ) -> AuditCheck:
-        data = self._data
         flagged = self._flagged
         total = len(flagged.among)
         columns = [
@@ -250,17 +288,11 @@ class Audit(Result):
             for name, flags in flagged.columns.items()
             if flags.any()
         ]
-        notes = [*flagged.notes, *data.remarks(flagged.among, flagged.looked_at)]
-        notes += set_aside_notes(data, flagged.among, self._settings)
-        empty = flagged.empty_columns
-        rows = flagged.rows(without=empty) if findings else self._rows
+        rows = flagged.rows(without=flagged.empty_columns) if findings else self._rows
         return AuditCheck(
             assertion=assertion,
-            subject=flagged.name,
             verb=flagged.verb,
             baseline=self._earlier.data.name if self._earlier and findings else None,
-            data=describe_data(data, flagged.among),
-            settings={name: getattr(self._settings, name) for name in _SETTINGS},
             passed=verdict not in FAILING,
             verdict=verdict,
             limits=limits,
@@ -268,12 +300,14 @@ class Audit(Result):
             rate=rows.sum() / total,
             blind=flagged.why_incomplete,
             findings=findings,
+            looser_bounds=small_groups_in(findings),
             groups=[group for each in self._groupings for group in self._groups(each, rows)],
             columns=sorted(columns, key=lambda each: -each.share),
             violations=describe_violations(flagged.violations),
-            notes=notes,
-            systems=[describe_system(flagged.name, flagged.subject, None, {}, [])],
-            warnings=[f"empty for everyone: {listing(empty)}"] if empty else [],
+            detectors=describe_detectors(flagged),
+            rules=describe_rules(flagged),
+            subgroups=self._glance(findings) if verdict in FAILING else [],
+            **describe_audit(flagged, self._settings),
         )
 
     def _groups(self, grouping: Grouping, rows: Array) -> Iterator[AuditGroup]:
@@ -330,8 +364,12 @@ def _by_column(batch: Flagged, new: Flagged) -> dict[Hashable, Array]:
     return {name: batch.columns.get(name, nothing) for name in new.columns}
 
 
+def _by_place(batch: Flagged, new: Flagged) -> dict[Hashable, Array]:
+    return {place: batch.at(place, new.empty_columns) for place in new.places}
+
+
 def _by_row_and_column(batch: Flagged, new: Flagged) -> dict[Hashable, Array]:
-    columns = {
-        name: rows for name, rows in _by_column(batch, new).items() if new.columns[name].any()
+    columns: dict[Hashable, Array] = {
+        place: batch.at(place, new.empty_columns) for place in new.places if new.at(place).any()
     }
     return _by_row(batch, new) | (columns if len(columns) > 1 else {})

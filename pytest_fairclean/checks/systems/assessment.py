@@ -22,8 +22,9 @@ from ..call import announced, call_settings, refuse_unused
 from ..judging.evidence import Evidence, Pending
 from ..judging.gates import GapLimitGate, Gate, RatioLimitGate
 from ..result import uses
+from ..trends.of_assessments import AssessmentTrend
 from ..unsaid.trials import readings_of
-from .judged import Judged, as_table
+from .judged import as_table
 from .scope import Scope
 from .scoped_checks import Scoped
 
@@ -61,7 +62,7 @@ def assess(data: Dataset, system: Any, **settings: Any) -> "Assessment":
     return announced(Assessment(trial, readings))
 
 
-class Assessment(Judged):
+class Assessment(AssessmentTrend):
     """One system's decisions, as `assess` returns them."""
 
     def __repr__(self) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
+from ...settings import LEAST_PEOPLE
 from ..columns.cells import as_text
 from ..columns.dates import as_moments
 from ..columns.tidy import is_number
@@ -19,8 +20,6 @@ from ..roles.identifiers import names_rows
 from ..roles.identity import is_named_like_an_id
 from .values import Values
 
-LEAST_PEOPLE = 10
-"""The outcomes of a smaller group say too much about its members."""
 _LEAST_SHARE = 0.005
 """A rarer value may be one person's, even if it has many rows."""
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99, 1]

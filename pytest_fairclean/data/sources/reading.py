@@ -15,6 +15,7 @@ import pandas as pd
 from ...errors import DataError, UsageError, listing, unknown
 from .csv_files import read_csv
 from .duckdb_tables import from_duckdb
+from .folders import joined, text_files_in
 from .misreads import refuse_repeated_names, refuse_thousands_points
 from .polars_tables import from_polars
 
@@ -101,6 +102,8 @@ def _read_file(
 ) -> pd.DataFrame:
     if not path.exists():
         raise DataError(f"There is no file at {path.absolute()}.")
+    if files := text_files_in(path):
+        return joined(files, lambda file: _read_file(file, options, own, na_values))
     reader = _reader_of(path)
     accepted = list(inspect.signature(pd.read_csv if reader is read_csv else reader).parameters)
     if "na_values" in accepted and na_values is not None:
@@ -129,7 +132,7 @@ def _read_file(
 
 
 def _reader_of(path: Path) -> Any:
-    if path.suffix.lower() in PARQUET_SUFFIXES or path.is_dir():
+    if path.suffix.lower() in PARQUET_SUFFIXES or (path.is_dir() and not text_files_in(path)):
         return pd.read_parquet
     return pd.read_excel if path.suffix.lower() in EXCEL_SUFFIXES else read_csv
 

@@ -16,7 +16,7 @@ from ..wording import changes
 from ..wording.comparison import is_behind
 from ..wording.units import Units
 from ..wording.words import confidence, percent, size, spaced, whole
-from . import plots, score_charts
+from . import nightly_charts, plots, score_charts
 from .plots import Bars, Chart, Estimate, Line
 
 _MOST_ROWS = 12
@@ -28,6 +28,7 @@ _OF_ROWS = "% of the group's rows"
 def charts(check: Check) -> Iterator[Chart]:
     if isinstance(check, SweepCheck):
         yield from _candidates(check)
+    yield from nightly_charts.charts(check)
     if findings_of(check):
         yield _forest(check)
     if isinstance(check, AuditCheck) and check.groups:

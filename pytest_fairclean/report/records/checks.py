@@ -12,6 +12,7 @@ from .findings import Finding as Finding
 from .findings import LooserBound
 from .reasons import Figure
 from .scores import AdjustedGap, CalibrationCurve, ThresholdCurve
+from .subgroups import SubgroupSummary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -277,6 +278,8 @@ class Check:
     """The markers that would let it pass."""
     findings_left_out: dict[str, int] = field(default_factory=dict)
     """By verdict, how many of the mildest findings a large record does not hold."""
+    subgroups: list[SubgroupSummary] = field(default_factory=list)
+    """Those that a search found, the clearest first. Other failures hold the worst one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from .audits import AuditCheck
 from .checks import AssessmentCheck, Check, ComparisonCheck, Finding, SchemaCheck, SweepCheck
+from .nightly import SubgroupCheck, TrendCheck
 
 Record: TypeAlias = dict[str, Any]
 """A record as JSON data."""
@@ -17,7 +18,10 @@ FAILING = ("worse", "disparate", "beyond limit", "not clean", "inconclusive")
 
 _KINDS: dict[str, type[Check]] = {
     each.kind: each
-    for each in (AssessmentCheck, ComparisonCheck, AuditCheck, SchemaCheck, SweepCheck)
+    for each in (
+        *(AssessmentCheck, ComparisonCheck, AuditCheck, SchemaCheck, SweepCheck),
+        *(SubgroupCheck, TrendCheck),
+    )
 }
 _T = TypeVar("_T")
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import TypeVar
 
+from ...settings import LEAST_PEOPLE
 from ..wording.words import counted, some
 from .audits import AuditCheck
 from .checks import (
@@ -19,9 +20,6 @@ from .checks import (
     Share,
 )
 from .reasons import Disagreement, Dominated, Reason, TooFewPeople, Undefined, Withheld
-
-LEAST_PEOPLE = 10
-"""The outcomes of a smaller group say too much about its members."""
 
 # pandera writes a check's arguments into its name, and these take values of cells.
 _LISTED_VALUES = re.compile(r"\b(isin|notin|equal_to|not_equal_to|unique_values_eq)\(.*\)", re.S)

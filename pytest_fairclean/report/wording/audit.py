@@ -4,7 +4,7 @@ from functools import partial
 
 from ..records.audits import AuditCheck
 from ..records.checks import Finding, ViolationSummary
-from . import advice, reasons, risks
+from . import advice, passes, reasons, risks, subgroups
 from .words import (
     Detail,
     Table,
@@ -41,7 +41,8 @@ def _count_headline(check: AuditCheck) -> str:
         named = some(f"{some(each.columns) or 'the table'} ({each.check})" for each in faults)
         return f"{check.data.name} does not meet the schema: {named}."
     if check.verdict == "inconclusive":
-        return f"Cannot count the rows that {check.subject} changes: {check.blind}."
+        verb = "flags" if check.verb == "flagged" else "changes"
+        return f"Cannot count the rows that {check.subject} {verb}: {check.blind}."
     count = (
         f"{check.subject}: {check.flagged:,} of {counted(check.data.rows, 'row')} "
         f"({percent(check.rate)}) are {check.verb}"
@@ -67,7 +68,8 @@ def _disparity_headline(check: AuditCheck, finding: Finding) -> str:
         claim = f"{check.subject}: the groups of {finding.attribute} {verb}"
         return led_by(finding.opinion, f"{claim}. {figures}.")
     claim = "no growth of the disparity" if check.baseline else "no disparity"
-    return f"{check.subject}: {claim} by {finding.attribute} reaches {limit} points. {figures}."
+    reach = f"{limit} points" + (", small groups taken together" if check.looser_bounds else "")
+    return f"{check.subject}: {claim} by {finding.attribute} reaches {reach}. {figures}."
 
 
 def _topic(finding: Finding) -> str:
@@ -86,7 +88,7 @@ def _shares(check: AuditCheck, finding: Finding) -> str:
         now = size(finding.cleaned)
         earlier = size(finding.baseline)
         text += f": {points(now)} points apart, from {points(earlier)} in {check.baseline}"
-    return text
+    return f"{text}, the other way" if finding.is_new_gap else text
 
 
 def _figures(check: AuditCheck, finding: Finding) -> str:
@@ -121,12 +123,19 @@ def tables(check: AuditCheck) -> list[Table]:
     found = [_group_table(check, finding) for finding in check.findings[:1]]
     if check.violations:
         found.append(violation_table(check.violations))
+    detectors = [
+        [each.detector, whole(each.flagged), percent(each.rate)] for each in check.detectors
+    ]
+    found.append([["detector", "rows", "share"], *detectors])
+    rules = [[each.rule, whole(each.cells)] for each in check.rules[:_MOST_VIOLATIONS]]
+    found.append([["rule", "cells that break it"], *rules])
     return [table for table in found if len(table) > 1]
 
 
 def _group_table(check: AuditCheck, finding: Finding) -> Table:
     """Tabulate the groups behind a finding, with their difference under its pair."""
-    if finding.column or finding.opinion:  # The counts by group are of whole rows, of everyone.
+    # The counts by group are of whole rows, and of each group by itself.
+    if finding.column or finding.opinion or finding.is_together:
         table = [
             [_topic(finding), "share"],
             [str(finding.reference), percent(finding.reference_rate)],
@@ -167,14 +176,17 @@ def _counts(check: AuditCheck, finding: Finding) -> Table:
 
 
 def details(check: AuditCheck) -> list[Detail]:
-    entries = risks.details(check)
+    entries = [*passes.summary(check), *risks.details(check)]
     entries += advice.why(check, check.findings)
     entries += advice.other_failures(check, check.findings, _topic, partial(_figures, check))
     if check.columns and not check.violations:
         listed = some(f"{each.column} ({percent(each.share)})" for each in check.columns)
         entries.append(("columns", listed))
+    entries += subgroups.worst(check)
     entries += advice.notes(check, check.findings)
     if check.flagged and not check.passed:
-        look = "see the rows in .flags, and .table(by_column=True) for columns."
+        look = (
+            "see the rows in .flags, their cells in .cells, and .table(by_column=True) for columns."
+        )
         entries.append(("look", look))
     return entries + advice.next_steps(check, check.findings, remedy=None)

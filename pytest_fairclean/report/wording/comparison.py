@@ -13,7 +13,7 @@ from ..records.checks import (
     Selection,
 )
 from ..records.conversion import FAILING
-from . import advice, changes, explanation, passes, reasons, risks, scores
+from . import advice, changes, explanation, passes, reasons, risks, scores, subgroups
 from .units import Units
 from .words import (
     Detail,
@@ -285,6 +285,7 @@ def details(check: AssessmentCheck) -> list[Detail]:
         entries += [("differs", text) for text in check.differences]
         entries += changes.details(check.changes, leader.attribute if leader else None)
         entries += explanation.details(check.explanation)
+        entries += subgroups.worst(check)
     if leader and _is_lopsided(check, leader):
         note = (
             "the interval is lopsided because it is of the gap's size, whoever is ahead, and "

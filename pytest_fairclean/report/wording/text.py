@@ -4,7 +4,7 @@ from types import ModuleType
 
 from ..records.checks import Check
 from ..records.conversion import normalized
-from . import audit, comparison, passes, schema, sweep
+from . import audit, comparison, passes, schema, subgroups, sweep, trend
 from .words import page, printable
 
 _WORDING = {
@@ -12,7 +12,9 @@ _WORDING = {
     "comparison": comparison,
     "audit": audit,
     "schema": schema,
+    "subgroups": subgroups,
     "sweep": sweep,
+    "trend": trend,
 }
 
 

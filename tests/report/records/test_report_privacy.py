@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
 from sklearn.preprocessing import OneHotEncoder
@@ -130,7 +130,7 @@ def reports_of(assertions):
 
 
 @pytest.mark.parametrize("which", range(4))
-@settings(max_examples=2, derandomize=True, deadline=None, database=None)
+@settings(max_examples=2, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 @given(seed=st.integers(0, 1000), levels=st.integers(2, 60))
 def test_no_cell_of_a_column_that_is_not_sensitive_reaches_a_report(which, seed, levels):
     frame = marked(seed, levels)
