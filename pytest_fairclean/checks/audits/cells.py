@@ -23,7 +23,7 @@ def cells_of(flagged: Flagged) -> pd.DataFrame:
 
 
 def describe_detectors(flagged: Flagged) -> list[DetectorSummary]:
-    counts = {part.name: np.count_nonzero(part.rows()) for part in flagged.parts}
+    counts = {part.name: int(part.rows().sum()) for part in flagged.parts}
     return [
         DetectorSummary(detector=name, flagged=count, rate=count / len(flagged.among))
         for name, count in counts.items()

@@ -1,0 +1,159 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import recall_score
+
+from pytest_fairclean import (
+    DataError,
+    MissingValues,
+    Predictions,
+    Unreadable,
+    UsageError,
+    assess,
+    audit,
+)
+
+from ...nightly_support import blank, patients, table
+from ...support import last_check
+
+NIGHTS = 10
+PROGRESS = np.linspace(0, 1, NIGHTS)
+
+
+def nights(gaps, rows=20_000):
+    """Women's rate lies `gaps` above men's, night by night."""
+    frame, rng = patients(rows, nights=NIGHTS)
+    rates = 0.1 + gaps[frame["night"].dt.day - 1] * (frame["sex"] == "f")
+    return frame.drop(columns=["area", "city"]), rates, rng
+
+
+def audited(gaps, rows=20_000):
+    frame, rates, rng = nights(gaps, rows)
+    blank(frame, "pulse", rates, rng)
+    return frame, audit(table(frame, time="night"), MissingValues())
+
+
+@pytest.mark.parametrize(
+    ("gaps", "words"),
+    [
+        (0.08 * PROGRESS, "has grown over 10 periods"),
+        (0.12 * PROGRESS - 0.06, "has grown over 10 periods"),
+        (0.1 * (PROGRESS == 1), "has grown in the latest"),
+        (0 * PROGRESS + 0.08, "may have grown by up to"),
+        (0.08 - 0.08 * PROGRESS, "may have grown by up to"),
+    ],
+)
+def test_only_growth_fails(gaps, words):
+    result = audited(gaps)[1]
+    check = last_check(result.assert_no_drift)
+    assert words in check["headline"]
+    assert check["passed"] == words.startswith("may")
+    result.assert_no_drift(0.12)
+
+
+def test_the_table_is_a_plain_group_by():
+    frame, result = audited(0.08 * PROGRESS, 3000)
+    rates = frame["pulse"].isna().groupby([frame["night"], frame["sex"]]).mean().unstack()
+    found = result.trend()
+    assert found["period"].tolist() == rates.index.strftime("%F").tolist()
+    assert found["difference"].tolist() == pytest.approx((rates["f"] - rates["m"]).tolist())
+
+
+def test_a_pass_on_few_rows_says_how_little_it_rules_out():
+    result = audited(0 * PROGRESS, 600)[1]
+    check = last_check(result.assert_no_drift)
+    assert check["passed"]
+    assert check["drifts"][0]["most"] > 0.1
+    assert last_check(result.assert_no_drift, rule_out=0.05)["verdict"] == "inconclusive"
+
+
+def test_a_mostly_blank_column_hides_no_drift():
+    frame, rates, rng = nights(0.08 * PROGRESS)
+    blank(frame, "pulse", rates, rng)
+    blank(frame, "mass", 0.99, rng)
+    with pytest.raises(AssertionError, match="flagged in pulse by sex"):
+        audit(table(frame, time="night"), MissingValues()).assert_no_drift()
+
+
+def test_small_groups_and_periods_are_withheld_and_never_pass_unseen():
+    frame = audited(0 * PROGRESS, 3000)[0]
+    frame.loc[::400, "sex"] = "x"
+    frame = frame[:-292]
+    data = table(frame, time="night", sensitive=["sex"])
+    check = last_check(audit(data, MissingValues()).assert_no_drift)
+    assert "x has under 10 people" in check["headline"]
+    small = [each for each in check["drifts"] if each["group"] == "x"]
+    assert [(each["end"], each["periods"]) for each in small] == [(None, [])] * 2
+    check = last_check(audit(data, MissingValues(), min_group_size=20).assert_no_drift)
+    assert check["passed"]
+    assert len(check["drifts"][0]["periods"]) == NIGHTS - 1
+    one_night = audit(table(frame[:200], time="night"), MissingValues())
+    assert last_check(one_night.assert_no_drift)["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize("growth", [0, 0.3])
+def test_an_assessment_follows_any_share(growth):
+    frame, rates, rng = nights(growth * PROGRESS)
+    frame["ok"] = rng.random(len(frame)) < 0.5
+    frame["decided"] = frame["ok"] ^ (rng.random(len(frame)) < np.where(frame["ok"], rates, 0.1))
+    data = table(frame, time="night", label="ok", favorable=True)
+    result = assess(data, Predictions("decided"))
+    for metric in None, "equalized_odds":
+        assert last_check(result.assert_no_drift, metric=metric)["passed"] == (not growth)
+    last = frame[(frame["sex"] == "f") & (frame["night"] == frame["night"].max())]
+    recalls = result.trend("equal_opportunity")["rate"]
+    assert recalls.iloc[-1] == pytest.approx(recall_score(last["ok"], last["decided"]))
+
+
+def test_amounts_are_followed_in_their_own_units():
+    frame, rates, _ = nights(4 * PROGRESS)
+    frame["mass"] += rates
+    data = table(frame, time="night", task="regression", favorable="higher", limits_in="label")
+    result = assess(data, Predictions("mass"))
+    assert result.trend()["difference"].iloc[-1] == pytest.approx(4, abs=1.5)
+    assert [last_check(result.assert_no_drift, at)["passed"] for at in (1, 6)] == [False, True]
+
+
+def test_a_drift_among_people_without_a_prediction_asks():
+    frame, rates, rng = nights(0.2 * PROGRESS)
+    frame["decided"] = pd.array(rng.random(len(frame)) < 0.7, dtype="boolean")
+    blank(frame, "decided", rates, rng)
+    result = assess(table(frame, time="night", favorable=True), Predictions("decided"))
+    with pytest.raises(AssertionError, match=r"Cannot tell.*dropped="):
+        result.assert_no_drift()
+
+
+def test_what_has_no_trend_is_refused():
+    frame, _, rng = nights(PROGRESS, 600)
+    with pytest.raises(UsageError, match=r"Dataset\(time=\)"):
+        audit(table(frame), MissingValues()).trend()
+    frame["ok"] = frame["pulse"] + rng.normal(0, 5, len(frame)) > 70
+    data = table(frame, time="night", label="ok", favorable=True)
+    with pytest.raises(UsageError, match="refit=False"):
+        assess(data, [], model="log-reg", folds=2, repeats=1).assert_no_drift()
+
+
+@pytest.mark.parametrize("layout", ["csv", "parquet", "partitions"])
+def test_a_folder_of_nightly_files_is_one_table(layout, tmp_path):
+    frame, whole = audited(0.08 * PROGRESS, 3000)
+    for night, rows in frame.groupby(frame["night"].dt.strftime("%F")):
+        if layout == "partitions":
+            (folder := tmp_path / f"night={night}").mkdir()
+            rows.drop(columns="night").to_parquet(folder / "part.parquet", index=False)
+        else:
+            getattr(rows, f"to_{layout}")(tmp_path / f"{night}.{layout}", index=False)
+    (tmp_path / "_SUCCESS").touch()
+    found = audit(table(tmp_path, time="night"), MissingValues()).trend()
+    pd.testing.assert_frame_equal(found, whole.trend())
+
+
+def test_one_nights_typo_is_found_and_other_columns_are_refused(tmp_path):
+    frame = patients(400)[0]
+    frame[:200].to_csv(tmp_path / "1.csv", index=False)
+    later = frame[200:].astype({"mass": str})
+    later.loc[205, "mass"] = "8o.1"
+    later.to_csv(tmp_path / "2.csv", index=False)
+    assert audit(table(tmp_path), Unreadable()).cells["row"].tolist() == [205]
+    later.drop(columns="age").to_csv(tmp_path / "3.csv", index=False)
+    with pytest.raises(DataError, match=r"3\.csv has 'age'"):
+        table(tmp_path)
