@@ -6,16 +6,19 @@ python -m benchmarks.speed FOLDER_OF_THE_PAPERS_DATA [PART ...]
 import argparse
 from pathlib import Path
 
-from . import calls, fits, scale, shapes, stored
+from . import calls, fits, growth, scale, shapes, stored
 
 PARTS = [
     fits.goals,
+    fits.few_fits,
+    fits.other_models,
     fits.whole_runs,
     fits.sixteen,
     fits.other_tables,
     shapes.wide,
     shapes.dummies,
     shapes.many,
+    growth.growth,
     stored.columns,
     scale.audits,
     scale.million,

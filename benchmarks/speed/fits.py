@@ -17,6 +17,7 @@ from pytest_fairclean.evaluation.splitting.splits import make_splits
 from pytest_fairclean.settings import Settings
 
 from . import script
+from .counting import counted_fits
 from .gates import FIVE
 from .tables import dataset, table
 
@@ -67,7 +68,7 @@ def _warm_up():
 
 
 def comparison(name, folder, model, repeats=None):
-    """Time one comparison. The script has four repeats where we choose their number."""
+    """Time one comparison. The script has four repeats where we choose our splits."""
     (before_seconds, before), (after_seconds, after) = (
         side(name, folder, "log-reg" if model is None else model, cleaning, repeats or 4)
         for cleaning in ("none", "iqr mean")
@@ -75,25 +76,23 @@ def comparison(name, folder, model, repeats=None):
     frame, roles = table(name, folder)
     ours = script.lightgbm_pipeline() if model == "lightgbm" else model
 
-    def run(repeats=repeats):
-        data = Dataset(frame, **roles)
-        result = compare(data, FIVE["iqr mean"], model=ours, repeats=repeats)
-        return result.table(), result
+    def run():
+        return compare(
+            Dataset(frame, **roles), FIVE["iqr mean"], model=ours, repeats=repeats
+        ).table()
 
     memory.clear()
-    seconds, (found, result) = timed(run)
+    seconds, found = timed(run)
     row = {
         "work": f"{name}, {model or 'the default'}",
         "script": before_seconds + after_seconds,
         "ours": seconds,
         "again": timed(run)[0],
-        "repeats": result.predictions["repeat"].max() + 1,
     }
-    if repeats is None:
-        memory.clear()
-        row["with four repeats"], (fixed, _) = timed(lambda: run(4))
-        both = found.merge(fixed, "outer", on=["metric", "attribute", "group", "opinion"])
-        row["verdicts that they change"] = (both["verdict_x"] != both["verdict_y"]).sum()
+    row["times as fast again"] = row["script"] / row["again"]
+    with counted_fits() as fits:
+        run()
+    row["fits"] = fits.asked
     figures = found.drop_duplicates("metric").set_index("metric")[["baseline", "cleaned"]]
     for metric, theirs in FIGURES.items():
         if theirs in before:
@@ -109,8 +108,32 @@ def through_pytest(test, cache_dir, *options):
 
 
 def goals(folder):
-    for name, model in product(["adult", "heart"], ["lightgbm", "log-reg", None, "xgboost"]):
+    german, roles = table("german", folder)
+    for model in script.lightgbm_pipeline(), "log-reg", "xgboost":  # neither side pays for imports
+        compare(Dataset(german, **roles), FIVE["iqr mean"], model=model, repeats=1).table()
+    for name, model in product(["adult", "heart"], ["lightgbm", "log-reg", "xgboost"]):
         yield comparison(name, folder, model)
+
+
+def few_fits(folder):
+    frame, roles = numbers(500_000, 8)
+    data = Dataset(frame, features=list(frame.filter(like="x")), **roles)
+    changes = {
+        "a mild change": lambda rows: rows.round({"x1": 1}),
+        "no change": lambda rows: rows.copy(),
+    }
+    for (title, change), model in product(changes.items(), ["log-reg", script.lightgbm_pipeline()]):
+        with counted_fits() as fits:
+            started = perf_counter()
+            compare(data, change, model=model).assert_not_worse()
+        name = model if isinstance(model, str) else "lightgbm"
+        work = f"500,000 rows, {title}, {name}"
+        yield {"work": work, "ours": perf_counter() - started, "fits": fits.asked}
+
+
+def other_models(folder):
+    for name in "adult", "heart":
+        yield comparison(name, folder, None)
     yield comparison("hours", folder, "linear")
 
 

@@ -26,8 +26,8 @@ def seconds(call):
 
 def main():
     frame, roles = table("adult")
-    features = list(frame.columns.drop([roles["label"], roles["id"], *roles["sensitive"]]))
-    data = Dataset(frame, features=features, **roles)
+    features = roles["features"]
+    data = Dataset(frame, **roles)
 
     def theirs():
         with threadpool_limits(1):

@@ -27,7 +27,7 @@ from ..judging.gates import Gate, GroupLossGate
 from ..judging.readings import Readings
 from ..unsaid.gathering import evidence_of
 from ..unsaid.one_fit import FittedReadings
-from ..unsaid.training import other_trainings
+from ..unsaid.training import other_pairs, other_trainings
 from ..unsaid.trials import readings_of
 
 _FEWEST_FOLDS = 2
@@ -65,11 +65,11 @@ class Stages:
         if self._is_open_ended and data.task.has_outcomes:
             self._opening = _FEWEST_FOLDS
         unfitted = self._evaluation.unfitted(self._opening) if spare_equal else None
-        if unfitted is None:
+        if unfitted is None or other_pairs(unfitted):
             self.first = self._at(self._least)
         else:
             self.first = Stage(unfitted, Readings(evidence_of(unfitted)))
-        if unfitted or self._is_open_ended:
+        if self._is_open_ended or not self.first.trial.is_fitted:
             self._occasion = Occasion(study)
 
     @property

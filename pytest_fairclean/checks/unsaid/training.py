@@ -27,7 +27,7 @@ def other_trainings(
 
     `begun` keeps what was run for this pair, so that further splits can be added to it.
     """
-    for pair, condition, question in (*_shared(trial), *_with_all_features(trial)):
+    for pair, condition, question in other_pairs(trial):
         try:
             if condition not in begun:
                 begun[condition] = Evaluation(trial.data, [pair])
@@ -38,6 +38,11 @@ def other_trainings(
             yield Objection(f"{condition}, the run raises {type(error).__name__}", question)
         else:
             yield Alternative(read(other), condition, "if not", question)
+
+
+def other_pairs(trial: Trial) -> list[tuple[Pair, str, str]]:
+    """List the other ways to train, each with its condition and the question that settles it."""
+    return [*_shared(trial), *_with_all_features(trial)]
 
 
 def _shared(trial: Trial) -> Iterator[tuple[Pair, str, str]]:

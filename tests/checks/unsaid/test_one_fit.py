@@ -1,0 +1,53 @@
+"""A check does not pass on the average of fits that differ."""
+
+import numpy as np
+import pytest
+
+from pytest_fairclean import CheckFailed, System, compare
+from pytest_fairclean.stats.estimates import Outcomes
+from pytest_fairclean.stats.metrics import SELECTION
+from pytest_fairclean.stats.one_fit import spreads
+
+from ..systems.test_stages import people
+
+
+def with_luck(size):
+    """Make a model whose every fit moves women's scores together, by an amount of its own."""
+
+    def model(train, test):
+        luck = np.random.default_rng(int(1e6 * abs(train["debt"].sum()))).normal()
+        odds = 2 * test["pay"] - test["debt"] + (test["sex"] == "f") * (size * luck - 1)
+        return 1 / (1 + np.exp(-odds.to_numpy()))
+
+    return System(model=model)
+
+
+def test_luck_that_could_exceed_the_bound_asks_for_the_fit_that_ships():
+    result = compare(people(), with_luck(0.4), baseline=with_luck(0), n_jobs=1)
+    assert result.table("equal_opportunity", tolerance=0.04)["high"].item() < 0.07
+    with pytest.raises(CheckFailed, match=r"(?s)luck of a single fit.*refit=False"):
+        result.assert_not_worse("equal_opportunity", tolerance=0.04)
+
+
+def test_slight_luck_passes():
+    result = compare(people(), with_luck(0.02), baseline=with_luck(0), n_jobs=1)
+    result.assert_not_worse("equal_opportunity")
+
+
+@pytest.mark.parametrize("is_refit", [False, True])
+@pytest.mark.parametrize("luck", [0, 0.03])
+def test_the_spreads_differ_by_the_true_luck(is_refit, luck):
+    rng = np.random.default_rng(0)
+    rows, repeats, folds = 2000, 100, 1 if is_refit else 5
+    fold = np.concatenate([rng.permutation(rows) % folds for _ in range(repeats)])
+    repeat = np.arange(repeats).repeat(rows)
+    chances = 0.5 + luck * rng.normal(size=(repeats, folds))[repeat, fold]
+    decisions = rng.random(len(fold)) < chances
+    row = np.tile(np.arange(rows), repeats)
+    labels = np.arange(rows) % 2 == 0
+    outcomes = Outcomes(
+        row, repeat, (decisions,) * 2, (chances,) * 2, labels, None, np.arange(rows), fold=fold
+    )
+    between, of_rows = spreads(outcomes, [SELECTION], np.zeros(rows, dtype=int), 1, is_refit)
+    found = (between.covariance - of_rows.covariance)[1, 0, 1, 0]
+    assert found == pytest.approx(luck**2, abs=0.35 * (luck**2 + 0.25 * folds / rows))
