@@ -19,7 +19,7 @@ from pytest_fairclean.settings import Settings
 from . import script
 from .counting import counted_fits
 from .gates import FIVE
-from .tables import dataset, table
+from .tables import dataset, numbers, table
 
 STRATEGIES = ["mean", "median", "mode"]
 SIXTEEN = [

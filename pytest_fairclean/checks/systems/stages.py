@@ -115,10 +115,9 @@ class Stages:
         done = trial.splits.repeats
         if done < ENOUGH_REPEATS and _may_be_lucky(readings, gate):
             return self._folds * next_step(done)
-        if not (widths := list(_widths(readings, gate, with_opinions=False))):
+        if not any(_widths(readings, gate, with_opinions=False)):  # nothing has changed
             return count
-        # No repeat brings the people whom a finding without an interval lacks.
-        is_narrow = all(each <= _NARROW_FOR_REPEATS or each == math.inf for each in widths)
+        is_narrow = _is_narrow(readings, gate)
         return self._folds * Repeats.of(trial).wanted(is_narrow, lambda: self._second_helps)
 
     def _folds_wanted(self, count: int, gate: Gate) -> int:
@@ -126,6 +125,9 @@ class Stages:
         if not all(map(may_stop_within_repeat, trial.variants)):
             return self._folds
         needed = count * (max(_widths(readings, gate, with_opinions=True)) / _NARROW_FOR_FOLDS) ** 2
+        if not _is_narrow(readings, gate, (self._folds / count) ** 0.5):
+            with self._resumed():  # the split for `_second_helps` is best run with the others
+                self._study.trials(self._folds + 1)
         if needed >= self._folds or (needed <= count and _may_be_lucky(readings, gate)):
             return self._folds
         return max(count, math.ceil(needed))
@@ -143,6 +145,12 @@ def rules_out_harm(gate: Gate) -> bool:
     Others ask for a gain, or for a limit that a gap may lie just under. No width is enough there.
     """
     return type(gate) in (Gate, GroupLossGate)
+
+
+def _is_narrow(readings: Readings, gate: Gate, shrinking: float = 1) -> bool:
+    """Tell whether intervals need no more repeats, which bring no people to those who lack them."""
+    widths = _widths(readings, gate, with_opinions=False)
+    return all(each <= shrinking * _NARROW_FOR_REPEATS or each == math.inf for each in widths)
 
 
 def _widths(readings: Readings, gate: Gate, with_opinions: bool) -> Iterator[float]:

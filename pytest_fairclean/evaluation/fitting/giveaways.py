@@ -41,6 +41,8 @@ def _count_unusual(column: pd.Series) -> int:
 def giveaway_cells(table: Table) -> list[Hashable]:
     """List the features whose changed cells predict the label, as the raw cells did not."""
     data = table.data
+    if table.features is data.features:
+        return []
     source = Table.of(data, table.seed)
     return [
         name
