@@ -1,7 +1,9 @@
 """A group too small for any pass is named before the fits, and explained in the message."""
 
 import io
+import re
 
+import numpy as np
 import pytest
 
 from pytest_fairclean.context import Context, using
@@ -39,6 +41,17 @@ def test_nothing_is_said_otherwise(minority, kind, settings):
     with using(Context(terminal=terminal)):
         quick(loans(900, minority=minority), **settings)
     assert "fairclean:" not in terminal.getvalue()
+
+
+@pytest.mark.parametrize(("others", "said"), [(0.4, ""), (0.1, "everyone else")])
+def test_of_many_groups_only_everyone_else_must_be_large(others, said):
+    frame = loans(900)
+    place = frame.index / len(frame)
+    frame["race"] = np.select([place < 0.03, place < others], ["c", "b"], "a")
+    terminal = Terminal()
+    with using(Context(terminal=terminal)):
+        quick(dataset(frame, sensitive=["race"]))
+    assert re.findall(r"the recall of (.*) \(", terminal.getvalue()) == ([said] if said else [])
 
 
 def test_the_message_says_that_no_change_could_pass_and_a_larger_limit_does():
