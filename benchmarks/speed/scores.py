@@ -120,6 +120,9 @@ def main(rows, clock):
         for each in (our_adjusted_gap, logit_by_formula, logit_of_arrays)
     )
     print(f"adjusted gap: ours {ours:.2f} s, logit {formula:.2f} s, of arrays {arrays:.2f} s")
+    result = assess(described(frame, controls=CONTROLS), Predictions("new", threshold=0.5))
+    alone = seconds(clock, lambda: result.table(adjusted=True))
+    print(f"adjusted gap, once the table is read and assessed: {alone:.2f} s")
     loans = applicants(20_000)
     loans.loc[::7, "income"] = np.nan
     for gate, table in (stored_gate, frame), (stored_gate, few), (trained_gate, loans):
