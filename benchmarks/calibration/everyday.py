@@ -4,6 +4,7 @@ python -m benchmarks.calibration.everyday FOLDER_OF_THE_PAPERS_DATA
 """
 
 import argparse
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +27,7 @@ from pytest_fairclean import CheckFailed, Dataset, System, compare
 from .counts import print_counts
 
 ROWS = 20_000
-TREES = LGBMClassifier(n_estimators=50, random_state=0, verbose=-1, n_jobs=1)
+TREES = LGBMClassifier(n_estimators=40, random_state=0, verbose=-1, n_jobs=1)
 LINEAR = make_pipeline(
     make_column_transformer(
         (
@@ -39,7 +40,7 @@ LINEAR = make_pipeline(
 )
 TUNINGS = {
     "trees": [
-        {"n_estimators": 60},
+        {"n_estimators": 48},
         {"learning_rate": 0.09},
         {"num_leaves": 28},
         {"min_child_samples": 25},
@@ -69,12 +70,14 @@ class Team:
     text: str
 
     @property
-    def model(self):
-        return TREES if self.kind == "trees" else LINEAR
+    def features(self) -> list[str]:
+        return list(self.frame.columns.drop([self.roles["label"], *self.roles["sensitive"]]))
 
 
 def adult(folder):
-    frame = load("adult", folder).frame.drop(columns=["id", "fnlwgt"]).replace("?", np.nan)
+    frame = (
+        load("adult", folder).frame.drop(columns=["id", "fnlwgt", "education"]).replace("?", np.nan)
+    )
     roles = {"label": "income", "favorable": ">50K", "sensitive": ["sex", "race"]}
     return Team(frame, roles, "trees", "age", "hours-per-week", "workclass")
 
@@ -109,7 +112,7 @@ def cleanings(team: Team) -> dict:
     """Name what a pull request might do to the data, with no wish to change anyone's chances."""
     a, b, text = team.first, team.second, team.text
     frame = team.frame
-    features = frame.drop(columns=[team.roles["label"], *team.roles["sensitive"]])
+    features = frame[team.features]
     numbers = list(features.select_dtypes("number"))
     words = [name for name in features if name not in numbers]
     counts = frame[text].value_counts()
@@ -169,18 +172,19 @@ def cleanings(team: Team) -> dict:
 def gates(team: Team):
     """Yield each change's name, and the arguments of `compare` for it."""
     for name, cleaning in cleanings(team).items():
-        yield name, cleaning, {"model": team.model}
+        yield name, cleaning, {"model": TREES if team.kind == "trees" else "log-reg"}
+    model = TREES if team.kind == "trees" else LINEAR
     for tuning in TUNINGS[team.kind]:
-        tuned = System(model=clone(team.model).set_params(**tuning))
-        yield str(tuning), tuned, {"baseline": System(model=team.model)}
+        tuned = System(model=clone(model).set_params(**tuning))
+        yield str(tuning), tuned, {"baseline": System(model=model)}
 
 
-def outcomes(name: str, folder: Path, seed: int):
+def outcomes(name: str, folder: Path, seed: int, cache: str):
     team = TEAMS[name](folder)
     frame = team.frame.sample(ROWS, random_state=seed, ignore_index=True)
-    data = Dataset(frame, entity=False, **team.roles)
+    data = Dataset(frame, features=team.features, entity=False, **team.roles)
     for change, system, arguments in gates(team):
-        result = compare(data, system, seed=seed, n_jobs=1, **arguments)
+        result = compare(data, system, seed=seed, n_jobs=1, cache_dir=cache, **arguments)
         try:
             result.assert_not_worse()
             message, is_red = str(result), False
@@ -198,9 +202,11 @@ def main():
     parser.add_argument("--data", nargs="+", choices=TEAMS, default=TEAMS)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    with threadpool_limits(1):
+    with threadpool_limits(1), tempfile.TemporaryDirectory() as cache:
         found = pd.DataFrame(
-            row for name in options.data for row in outcomes(name, options.folder, options.seed)
+            row
+            for name in options.data
+            for row in outcomes(name, options.folder, options.seed, cache)
         )
     print_counts(found, "data", ["red", "red, if any score moves"])
     print(f"\n{time.process_time():.0f} s of CPU time")

@@ -128,8 +128,6 @@ class Gate:
                     f"{names}."
                 )
 
-    _require_meaning = require_meaning
-
 
 @dataclass(frozen=True)
 class ImprovementGate(Gate):
