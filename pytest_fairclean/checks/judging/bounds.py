@@ -61,7 +61,7 @@ def looser_bounds(
             rule_out=harms[group],
         )
         for attribute in evidence.attributes
-        if attribute.name in covered and not evidence.is_unchanged
+        if attribute.name in covered
         for metric in metrics
         if _loosens(metric, limits)
         for rate, harms in zip(

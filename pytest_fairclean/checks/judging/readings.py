@@ -138,7 +138,9 @@ def _weigh(
         questions = alternative.question, *each.questions
         asked = _added(asked, Disagreement(questions=questions, ways=within))
     if own.verdict == UNCHANGED and other.verdict != UNCHANGED:
-        own = replace(own, verdict=NOT_WORSE, low=other.low, high=other.high)
+        own = replace(own, verdict=NOT_WORSE)
+        if not asked:  # the pass then rests on the other reading's interval
+            own = replace(own, low=other.low, high=other.high)
     return _Weighed(own.covering(other), asked)
 
 

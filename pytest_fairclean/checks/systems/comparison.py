@@ -10,7 +10,7 @@ from ...errors import UsageError, unknown
 from ...report.records.checks import ChangeSummary, Check, ComparisonCheck, ExplanationSummary
 from ...report.records.privacy import small_groups
 from ...stats.metrics import Rate
-from ...stats.verdicts import Limits
+from ...stats.verdicts import UNCHANGED, Limits
 from ..audits.violations import check_output
 from ..describing.description import describe_changes, describe_differences, side_names, side_titles
 from ..describing.rates import levelling_down, precision_by_denial
@@ -180,7 +180,8 @@ class BaseComparison(Judged):
             levelling += precision_by_denial(check.findings, self._readings.evidence)
         warnings = [*levelling, *self._alarms(check), *check.warnings]
         shared: dict[str, Any] = vars(check) | {"kind": "comparison", "warnings": warnings}
-        shared["looser_bounds"] = gate.looser_bounds(self._readings.evidence)
+        if check.verdict != UNCHANGED:
+            shared["looser_bounds"] = gate.looser_bounds(self._readings.evidence)
         return ComparisonCheck(
             **shared,
             baseline=side_names(trial)[0],
