@@ -45,7 +45,9 @@ class Experiment:
     def plans(self) -> list[Plan]:
         return list({id(side.plan): side.plan for side in self.sides}.values())
 
-    def run_job(self, job: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    def run_job(
+        self, job: Callable[[Any], Any], items: Sequence[Any], seconds_each: float = 0
+    ) -> list[Any]:
         """Run a job on each item, in threads or processes as the sides' code allows."""
         plans = self.plans
         models = [side.model for side in self.sides if side.model and side.is_trained]
@@ -58,6 +60,7 @@ class Experiment:
                 n_jobs=self.sides[0].settings.n_jobs,
                 thread_safe=is_thread_safe,
                 title=self.sides[-1].name if len(plans) <= 2 else f"{len(plans) - 1} cleanings",
+                seconds_each=seconds_each,
             )
         except BaseException:  # other threads may still be waiting for processes
             for model in models:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from time import perf_counter
 
 import numpy as np
 
@@ -77,6 +78,7 @@ class Study:
                 sides[spec] = side.frozen_on(tested, self._cache)
         self._sides = sides
         self._second = _second_opinions(pairs if with_trees else [], sides)
+        self._seconds_each = 0.0
         self._known_as: dict[int, str] = {}
         self._results: dict[int, SplitResults] = {}
 
@@ -130,7 +132,10 @@ class Study:
         if 0 not in self._results:
             self._results |= enumerate(experiment.begin(splits[0]))
         if rest := [i for i in range(len(splits)) if i not in self._results]:
-            results = experiment.run_job(experiment.on_split, [splits[i] for i in rest])
+            started = perf_counter()
+            items = [splits[i] for i in rest]
+            results = experiment.run_job(experiment.on_split, items, self._seconds_each)
+            self._seconds_each = (perf_counter() - started) / len(rest)
             self._results |= zip(rest, results, strict=True)
 
 

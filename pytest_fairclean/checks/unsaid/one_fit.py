@@ -21,6 +21,8 @@ from ..judging.readings import Readings
 
 _BEYOND_DOUBT = 0.002
 """The level at which luck is taken for real. A check has many findings, and each could ask."""
+_LEAST_RATIO = 2
+"""Enough splits show the slight luck of a steady model too, which the intervals already cover."""
 _LEAST_SHARE = 0.5
 """Luck that reaches less of the way to the bound is not why a finding comes near it."""
 _ADVICE = (
@@ -37,6 +39,12 @@ class Luck(NamedTuple):
     reach: float
     """To either side, at the level of the intervals."""
     p_value: float
+    ratio: float
+    """The variance between fits, over that which their test rows explain."""
+
+    @property
+    def is_plain(self) -> bool:
+        return self.p_value < _BEYOND_DOUBT and self.ratio >= _LEAST_RATIO
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +73,7 @@ class FittedReadings(Readings):
 
     def _for_one_fit(self, finding: Finding, gate: Gate) -> Finding:
         found = (each.get(finding.subject) for each in self.luck(gate))
-        reach = max(
-            (each.reach for each in found if each and each.p_value < _BEYOND_DOUBT), default=0
-        )
+        reach = max((each.reach for each in found if each and each.is_plain), default=0)
         estimate, high, bound = finding.worsening, finding.high, finding.rule_out
         if not reach or estimate is None or high is None or bound is None:
             return finding
@@ -111,10 +117,9 @@ def _luck_in(evidence: Evidence, gate: Gate, is_refit: bool) -> dict[Subject, Lu
 
     z = critical_value(evidence.alpha)
     of_rows = dict(variances(1))
-    return {
-        subject: Luck(
-            z * max(between - of_rows[subject], 0) ** 0.5,
-            chdtrc(degrees, degrees * between / max(of_rows[subject], 1e-18)),
-        )
-        for subject, between in variances(0)
-    }
+    found = {}
+    for subject, between in variances(0):
+        ratio = between / max(of_rows[subject], 1e-18)
+        reach = z * max(between - of_rows[subject], 0) ** 0.5
+        found[subject] = Luck(reach, chdtrc(degrees, degrees * ratio), ratio)
+    return found

@@ -44,8 +44,12 @@ def run_all(
     n_jobs: int | None,
     thread_safe: bool,
     title: str,
+    seconds_each: float = 0,
 ) -> list[Result]:
-    """Run `job` on each item, in threads if it is `thread_safe`, with a progress bar `title`."""
+    """Run `job` on each item, in threads if it is `thread_safe`, with a progress bar `title`.
+
+    `seconds_each` is what earlier items took, if that is known.
+    """
     bar = tqdm(
         desc=title,
         total=len(items),
@@ -59,7 +63,7 @@ def run_all(
     results = []
     with bar, threadpool_limits(1):
         try:
-            for result in _results(job, items, n_jobs, thread_safe):
+            for result in _results(job, items, n_jobs, thread_safe, seconds_each):
                 results.append(result)
                 bar.update()
         except Exception as error:
@@ -73,7 +77,11 @@ def run_all(
 
 
 def _results(
-    job: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, thread_safe: bool
+    job: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    thread_safe: bool,
+    seconds_each: float,
 ) -> Iterator[Result]:
     backend = type(get_active_backend(prefer="threads")[0])
     is_cluster = not backend.__module__.startswith("joblib._parallel_backends")
@@ -82,7 +90,7 @@ def _results(
         return _in_processes(_packed(job), items, n_jobs or -1)
     if workers > 1 and thread_safe:
         return _in_threads(job, items, workers)
-    return _here_until_long(job, items, workers)
+    return _here_until_long(job, items, workers, seconds_each)
 
 
 def _in_threads(
@@ -105,15 +113,16 @@ def _in_threads(
 
 
 def _here_until_long(
-    job: Callable[[Item], Result], items: Sequence[Item], workers: int
+    job: Callable[[Item], Result], items: Sequence[Item], workers: int, seconds_each: float
 ) -> Iterator[Result]:
     """Work in this process, and hand the rest to others once it looks long enough."""
     rest = list(items)
     while rest:
-        started = time.perf_counter()
-        yield job(rest.pop(0))
-        is_long = (time.perf_counter() - started) * len(rest) > _WORTH_PROCESSES
+        is_long = seconds_each * len(rest) > _WORTH_PROCESSES
         if workers == 1 or not is_long or len(rest) < 2:
+            started = time.perf_counter()
+            yield job(rest.pop(0))
+            seconds_each = time.perf_counter() - started
             continue
         try:
             parcel = _packed(job)
