@@ -24,6 +24,7 @@ _LEAST_SHARE = 0.005
 """A rarer value may be one person's, even if it has many rows."""
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99, 1]
 _MOST_CODES = 20
+_MOST_DIGITS_LOST = 3
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _of_numbers(
         # The rare numbers between two cuts are in a bin of their own.
         bins = cuts.searchsorted(numbers) + cuts.searchsorted(numbers, "right") + 1
     else:
-        cuts = _round_cuts(numbers[is_known])
+        cuts = _round_cuts(numbers[is_known], people[is_known])
         bins = cuts.searchsorted(numbers) + 1
     bins[~is_known] = 0
     places = np.arange(bins.max() + 1)
@@ -121,13 +122,28 @@ def _of_numbers(
     return bins, named
 
 
-def _round_cuts(numbers: Array) -> Array:
-    """Cut at quantiles, as roundly as the distance between them allows."""
+def _round_cuts(numbers: Array, people: Array) -> Array:
+    """Cut at quantiles, as roundly as the distance between them allows and privacy needs."""
+    one_each = np.sort(numbers[~pd.Series(people).duplicated()])
     marks = np.unique(np.quantile(numbers, _QUANTILES, method="lower"))
     gaps = np.diff(marks)
     room = np.minimum(gaps, np.append(np.inf, gaps[:-1]))
     digits = -np.floor(np.log10(room)).astype(int)
-    return np.unique([round(*each) for each in zip(marks.tolist(), digits.tolist(), strict=False)])
+    starts = zip(marks.tolist(), digits.tolist(), strict=False)
+    cuts = np.unique([_shared_by_many(*each, one_each) for each in starts])
+    return cuts[~np.isnan(cuts)]
+
+
+def _shared_by_many(mark: float, digits: int, ordered: Array) -> float:
+    """Round a number until enough people's would round to the same. NaN if they never do."""
+    for places in range(digits, digits - _MOST_DIGITS_LOST, -1):
+        for multiple in 1, 5:
+            step = multiple * 10.0**-places
+            cut = round(round(mark / step) * step, places)
+            first, end = ordered.searchsorted([cut - step / 2, cut + step / 2])
+            if end - first >= LEAST_PEOPLE:
+                return cut
+    return np.nan
 
 
 def _as_number(number: float) -> str:

@@ -119,8 +119,8 @@ def test_weights_count_in_shares_and_widen_the_interval():
 
 def test_small_groups_can_be_set_aside_but_not_all_of_them():
     frame = counted(female=(450, 9000), male=(450, 9000), other=(1, 4))
-    with pytest.raises(AssertionError, match=r"other has 4 people[\s\S]*min_group_size"):
-        audited(frame, sensitive=["sex"]).assert_no_disparity()
+    check = last_check(audited(frame, sensitive=["sex"]).assert_no_disparity)
+    assert [each["group"] for each in check["looser_bounds"]] == ["other"]
     check = last_check(audited(frame, sensitive=["sex"], min_group_size=30).assert_no_disparity)
     assert check["passed"]
     assert "set aside by min_group_size in sex: other (4 rows)" in check["notes"]
@@ -134,7 +134,7 @@ def test_each_column_has_the_figures_of_its_own_audit():
     for column in "income", "job":
         alone = audit(data, MissingValues(columns=[column])).table().loc[:, :"p_value"]
         part = together.loc[together["column"] == column, alone.columns]
-        assert len(part) == 7
+        assert len(part) == 8
         pd.testing.assert_frame_equal(part.reset_index(drop=True), alone)
 
 

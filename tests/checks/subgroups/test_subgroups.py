@@ -15,6 +15,7 @@ from pytest_fairclean import (
 from pytest_fairclean.checks.subgroups import search
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.data.dataset import parsed
+from pytest_fairclean.data.groups.conditions import conditions_of
 from pytest_fairclean.data.whole_table import whole_table
 from pytest_fairclean.report.formats import html, json_report, markdown
 from pytest_fairclean.report.records.run import Entry, Run
@@ -199,3 +200,15 @@ def test_a_grave_subgroup_within_a_mild_one_is_not_excused():
     blank(frame, "pulse", rates, rng)
     found = audit(table(frame), MissingValues()).subgroups(by=0.5)
     assert overlap(found["rows"][0], older_spanish(frame)) > 0.8
+
+
+@pytest.mark.parametrize("rows", [100, 240, 3000])
+def test_a_cut_is_no_nearer_to_one_persons_number_than_to_those_of_ten(rows):
+    frame, rng = patients(rows)
+    frame["pay"] = 7_310_000 + rng.lognormal(4, 1, rows).round()
+    (pay,) = (c for c in conditions_of(parsed(table(frame)), np.arange(rows)) if c.column == "pay")
+    cuts = {int(name.split()[-1]) for name in pay.names}
+    assert len(cuts) > 4
+    for cut in cuts:
+        step = max(each for each in (1, 5, 10, 50, 100, 500, 1000) if cut % each == 0)
+        assert (abs(frame["pay"] - cut) <= step / 2).sum() >= 10

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -114,6 +115,8 @@ def reports_of(assertions):
         with using(Context(on_check=checks.append, explain=True)), suppress(AssertionError):
             assertion()
     assert len(checks) == len(assertions)
+    # A subgroup is named by common values and round numbers, which have tests of their own.
+    checks = [replace(check, subgroups=[]) for check in checks]
     entries = [
         Entry(test="t", outcome="failed", headline=headline(check), check=check)
         for check in map(totals_only, checks)
