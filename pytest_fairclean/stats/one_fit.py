@@ -49,7 +49,9 @@ def spreads(
     if is_refit:
         between = np.cov(np.nan_to_num(figures).reshape(len(repeats), -1), rowvar=False)
         mean = sum(influences) / len(repeats)
-        of_rows = sum(_squares(each - mean, outcomes.person_ids) for each in influences)
+        of_rows = np.sum(
+            [_squares(each - mean, outcomes.person_ids) for each in influences], axis=0
+        )
         of_rows /= len(repeats) - 1
     else:
         between = np.mean([_squares(each.influence, each.folds) for each in repeats], axis=0)
@@ -86,6 +88,7 @@ def _repeats(
         entries = (values * (groups < n)).T.ravel(), columns.ravel(), ends.cumsum()
         influence = sparse.csr_array(entries, shape=(len(codes), n * len(values)))
         folds = np.zeros(len(codes), dtype=np.intp)
+        assert own.fold is not None
         folds[own.row] = own.fold
         yield _Repeat(by_repeat[:, 0], rows, influence, folds)
 
