@@ -140,8 +140,13 @@ def _model(value: Any) -> Any:
 def _code(value: Any) -> Any:
     if isinstance(value, list):
         return [_code(each) for each in value]
+    if isinstance(value, str) and ":" in value:
+        found = imported(value)
+        if isinstance(found, type) and hasattr(found, "fit"):
+            raise UsageError(f"This is a class. To make one, write {literal({value: {}})}.")
+        return Imported(found)
     if isinstance(value, str):
-        return _plain({IMPORT: value} if ":" in value else {value: {}})
+        return _plain({value: {}})
     if not (isinstance(value, dict) and value):
         raise UsageError(
             f'This takes a name such as "MissingValues" or "package.module:name", not '

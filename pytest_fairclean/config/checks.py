@@ -80,8 +80,10 @@ def read_checks(path: Path) -> list[Check]:
 def _name(name: Any, taken: Mapping[str, Check]) -> str:
     if not (isinstance(name, str) and name.strip()):
         raise UsageError('It needs a name, as in name = "errors fall evenly".')
-    if "::" in name or "[" in name or not name.isprintable():
-        raise UsageError(f"pytest cannot select {name!r}. Leave out '::', '[' and line breaks.")
+    if "::" in name or "[" in name or min(name) < " ":
+        raise UsageError(
+            f"pytest cannot select {name!r}. Leave out '::', '[', tabs and line breaks."
+        )
     if name in taken:
         raise UsageError(f"Another check has the name {name!r}. Rename one.")
     return name

@@ -33,6 +33,8 @@ def _advice(line: str) -> str:
         return BACKSLASHES
     if set(line) & set(_CURLY_QUOTES):
         return "Replace the curly quotes with straight ones."
+    if "\N{NO-BREAK SPACE}" in line:
+        return "The line has a no-break space, as text from a web page may. Type it again."
     return (
         "Text needs quotes, true and false are in lower case, and None is {}. A key comes once in "
         "a table, and a table in braces stays on one line."

@@ -56,6 +56,7 @@ def mistake(path):
         (COMPARE + GATE + "folds = 1", "folds must be"),
         (COMPARE + GATE + 'model = "logreg"', "model: Unknown model 'logreg'. Did you mean 'log-"),
         (COMPARE + GATE + 'model."sklearn.svm:SVC".kernal = "rbf"', "Did you mean 'kernel'?"),
+        (COMPARE + GATE + 'model = "sklearn.svm:SVC"', 'write { "sklearn.svm:SVC" = {} }'),
         (COMPARE + GATE + 'data.lable = "y"', "data: Unknown key 'lable'. Did you mean 'label'?"),
         (COMPARE + GATE + 'data.intersect = "false"', "intersect: This takes true or false"),
         (COMPARE + GATE + "data.sensitive.age.Band = [1]", "age: Unknown name 'Band'. Did you"),
@@ -86,6 +87,7 @@ def test_a_mistake_in_a_check(keys, message, tmp_path):
         (DATA + CHECK.replace("ours", "a::b"), "pytest cannot select"),
         (DATA.replace("loans", r"C:\Users\loans") + CHECK, "a backslash escapes"),
         (DATA.replace('"yes"', "\u201cyes\u201d") + CHECK, "curly quotes"),
+        (DATA.replace("= ", "=\N{NO-BREAK SPACE}") + CHECK, "no-break space"),
         (DATA + CHECK.replace("true", "True"), "assert_clean = True\nText needs quotes"),
     ],
 )

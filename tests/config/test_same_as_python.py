@@ -34,6 +34,10 @@ def fit_and_score(train, test):
 def is_late(frame):
     return frame["number"] >= 300
 
+def score(rows):
+    slope = float(open("slope.txt").read())
+    return (rows["debt"] - 20) * slope
+
 def misses(tp, fp, fn, tn):
     return fn / (tp + fp + fn + tn)
 """
@@ -42,6 +46,12 @@ import csv, sys
 rows = csv.DictReader(open(sys.argv[1]))
 print("score", *(int(float(row["debt"]) < LIMIT) for row in rows), sep="\\n", file=open(sys.argv[2], "w"))
 """  # noqa: E501
+TRAIN = """
+import csv
+rows = csv.DictReader(open("loans.csv"))
+signs = [(float(row["debt"]) - 20) * (1 if row["repaid"] == "yes" else -1) for row in rows]
+print(sum(signs) / len(signs), file=open("slope.txt", "w"))
+"""
 COMMAND = f"{sys.executable} predict.py {{rows}} {{scores}}"
 OUTLIERS = '{ Cleaning = { detector = { IQROutliers = 0.5 }, repair = { Impute = "median" } } }'
 NUMBERS = ["debt", "savings"]
@@ -53,11 +63,14 @@ def folder(tmp_path_factory):
     frame = loans(600).assign(number=range(600), score=lambda each: 1 - each["debt"] / 40)
     frame["Rate"] = frame["debt"].round().astype(int)  # a column with the name of an export
     frame.to_csv(folder / "loans.csv", index=False)
+    region = frame["job"].str[0].mask(frame.index % 40 == 0, "elsewhere")
+    frame.assign(region=region).to_csv(folder / "nights.csv", index=False)
     frame[:300].to_csv(folder / "january.csv", index=False)
     frame.fillna({"income": 0}).to_csv(folder / "cleaned.csv", index=False, sep=";")
     pa.DataFrameSchema({"debt": pa.Column(checks=pa.Check.lt(28))}).to_yaml(folder / "schema.yaml")
     model = LogisticRegression().fit(frame[NUMBERS], frame["repaid"] == "yes")
     joblib.dump(model, folder / "model.joblib")
+    (folder / "train.py").write_text(TRAIN)
     commit(folder, {"team.py": TEAM + "FILL = 0", "predict.py": "LIMIT = 18" + PREDICT})
     (folder / "team.py").write_text(TEAM + "FILL = 50")
     (folder / "predict.py").write_text("LIMIT = 22" + PREDICT)
@@ -243,6 +256,51 @@ def a_project_at_a_ref():
     yield lambda: result.assert_gap_below("demographic_parity", 0.1)
 
 
+def a_project_that_trains():
+    """
+    assert_gap_below = { metric = "equal_opportunity", limit = 0.1 }
+    [check.assess.Project]
+    train = "python train.py"
+    data = "loans.csv"
+    predict = { import = "team:score" }
+    threshold = 0
+    """
+    project = fc.Project(
+        train="python train.py", data="loans.csv", predict=team().score, threshold=0
+    )
+    yield lambda: fc.assess(data(), project).assert_gap_below("equal_opportunity", 0.1)
+
+
+def a_nightly_audit():
+    """
+    data.time = "number"
+    audit = ["MissingValues", "Duplicates", { BrokenDependencies.rules = { job = "region" } }]
+    data.source = "nights.csv"
+    assert_no_disparity = { tolerance = 0.02 }
+    assert_no_subgroup_hit = true
+    assert_no_drift = 0.02
+    """
+    detectors = [fc.MissingValues(), fc.Duplicates(), fc.BrokenDependencies({"job": "region"})]
+    result = fc.audit(data("nights.csv", time="number"), detectors)
+    yield lambda: result.assert_no_disparity(tolerance=0.02)
+    yield result.assert_no_subgroup_hit
+    yield lambda: result.assert_no_drift(0.02)
+
+
+def controls_and_cut_offs():
+    """
+    data.controls = ["savings"]
+    compare = "team:clean"
+    model = "log-reg"
+    assert_not_worse = { metrics = "equal_opportunity", thresholds = [0.4, 0.6], rule_out_people = 5 }
+    assert_gap_below = { metric = "demographic_parity", limit = 0.1, adjusted = true }
+    """  # noqa: E501
+    result = fc.compare(data(controls=["savings"]), team().clean, model="log-reg")
+    limits = {"thresholds": [0.4, 0.6], "rule_out_people": 5}
+    yield lambda: result.assert_not_worse("equal_opportunity", **limits)
+    yield lambda: result.assert_gap_below("demographic_parity", 0.1, adjusted=True)
+
+
 def a_sweep():
     """
     sweep = { ours = "team:clean", harsh = OUTLIERS }
@@ -272,7 +330,8 @@ def injected_errors():
 KINDS = [
     *(a_function, several_assertions, amounts, a_schema_class, a_schema_file, groups),
     *(an_earlier_batch, a_stored_model_without_labels, stored_scores, gap_drivers, a_pipeline),
-    *(a_pull_request, a_project, a_project_at_a_ref, a_sweep, injected_errors),
+    *(a_pull_request, a_project, a_project_at_a_ref, a_project_that_trains, a_sweep),
+    *(injected_errors, a_nightly_audit, controls_and_cut_offs),
 ]
 
 

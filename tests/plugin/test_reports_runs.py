@@ -231,7 +231,7 @@ def test_the_step_summary_is_added_to_within_its_limit(run, monkeypatch, tmp_pat
     added = path.read_bytes().removeprefix(before).decode()
     assert path.stat().st_size <= STEP_SUMMARY_BYTES
     assert "are flagged" in added
-    assert "more left out" in added
+    assert "left out for lack of room" in added
     path.write_bytes(b"x" * STEP_SUMMARY_BYTES)
     run(source)[0].stdout.fnmatch_lines(["*step summary was not written: it is full"])
     assert path.stat().st_size == STEP_SUMMARY_BYTES
