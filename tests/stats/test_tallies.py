@@ -25,5 +25,6 @@ def test_the_figures_do_not_depend_on_how_people_are_numbered(rates, weighted):
     assert quick.has_a_row_a_person
     assert not general.has_a_row_a_person
     found, expected = (vars(estimate_rates(each, rates, codes, 4)) for each in (quick, general))
+    assert found.pop("by_fold") is expected.pop("by_fold") is None
     for name in expected:
         np.testing.assert_allclose(found[name], expected[name], rtol=1e-5, atol=1e-10)
