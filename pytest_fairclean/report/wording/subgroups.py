@@ -24,7 +24,8 @@ def headline(check: SubgroupCheck) -> str:
 
 def _bounds(check: SubgroupCheck) -> str:
     first, *others = check.ruled_out
-    text = f"one with {first.share:.0%} of the rows may be hit up to {points(first.most)} harder"
+    most = points(first.most)
+    text = f"one with {first.share:.0%} of the rows may be hit up to {most} points harder"
     return ", and ".join(
         [text, *(f"one with {b.share:.0%} up to {points(b.most)}" for b in others)]
     )
