@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Array
-from .estimates import Estimates, Measure, Outcomes
+from .estimates import UNSEEN_CHANGES, Estimates, Measure, Outcomes
 
 
 class _Repeat(NamedTuple):
@@ -21,6 +21,8 @@ class _Repeat(NamedTuple):
     """By series and group."""
     people: Array
     """Likewise, but as rows."""
+    steps: Array
+    """Likewise: how far one unit of weight moves the figure."""
     influence: sparse.csr_array
     """By source row, and by series and group."""
     folds: Array
@@ -59,15 +61,18 @@ def spreads(
         of_rows = np.mean([_squares(each, outcomes.person_ids) for each in influences], axis=0)
     values = figures.mean(axis=0)
     series = len(values)
+    # A few people who happen to change in one split are no sign of luck.
+    weight = 1 if outcomes.weight is None else outcomes.weight.mean()
+    least = UNSEEN_CHANGES * (fits * weight * np.nan_to_num(repeats[0].steps)) ** 2
     return [
         Estimates(
             values,
             fits * np.reshape(covariance, values.shape * 2),
-            floor=np.zeros_like(values),
+            floor=floor,
             people=repeats[0].people,
             third_moments=np.zeros((series, series, series, n)),
         )
-        for covariance in (between, of_rows)
+        for covariance, floor in ((between, np.zeros_like(least)), (of_rows, least))
     ]
 
 
@@ -80,7 +85,9 @@ def _repeats(
         if number:
             own = replace(own, repeat=np.zeros_like(own.repeat))
         by_side = zip(*(rate.series(own, codes, n) for rate in rates), strict=True)
-        by_repeat, values, _, rows = map(np.array, zip(*chain.from_iterable(by_side), strict=True))
+        by_repeat, values, steps, rows = map(
+            np.array, zip(*chain.from_iterable(by_side), strict=True)
+        )
         groups = codes[own.scored]
         columns = n * np.arange(len(values)) + groups[:, None] % n
         ends = np.zeros(len(codes) + 1, dtype=np.intp)
@@ -90,7 +97,7 @@ def _repeats(
         folds = np.zeros(len(codes), dtype=np.intp)
         assert own.fold is not None
         folds[own.row] = own.fold
-        yield _Repeat(by_repeat[:, 0], rows, influence, folds)
+        yield _Repeat(by_repeat[:, 0], rows, steps, influence, folds)
 
 
 def _squares(influence: sparse.csr_array, clusters: Array) -> Array:

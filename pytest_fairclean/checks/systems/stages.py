@@ -35,7 +35,7 @@ _NARROW_FOR_FOLDS = 0.4
 """The share of the room up to its bound that an interval may reach, to leave rows untested.
 A change of nothing then fails about once in 700 findings."""
 _NARROW_FOR_REPEATS = 0.5
-_SUSPICIOUS = 0.05
+_SUSPICIOUS = 0.15
 """The level at which luck is worth more repeats to measure."""
 
 

@@ -19,8 +19,8 @@ from ..judging.evidence import Evidence
 from ..judging.gates import Gate
 from ..judging.readings import Readings
 
-_BEYOND_DOUBT = 0.002
-"""The level at which luck is taken for real. A check has many findings, and each could ask."""
+_BEYOND_DOUBT = 0.005
+"""The level at which luck is taken for real."""
 _LEAST_RATIO = 2
 """Enough splits show the slight luck of a steady model too, which the intervals already cover."""
 _LEAST_SHARE = 0.5
@@ -39,6 +39,7 @@ class Luck(NamedTuple):
     reach: float
     """To either side, at the level of the intervals."""
     p_value: float
+    """Corrected for the number of findings."""
     ratio: float
     """The variance between fits, over that which their test rows explain."""
 
@@ -121,5 +122,5 @@ def _luck_in(evidence: Evidence, gate: Gate, is_refit: bool) -> dict[Subject, Lu
     for subject, between in variances(0):
         ratio = between / max(of_rows[subject], 1e-18)
         reach = z * max(between - of_rows[subject], 0) ** 0.5
-        found[subject] = Luck(reach, chdtrc(degrees, degrees * ratio), ratio)
+        found[subject] = Luck(reach, min(len(of_rows) * chdtrc(degrees, degrees * ratio), 1), ratio)
     return found
