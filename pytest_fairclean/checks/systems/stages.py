@@ -128,9 +128,10 @@ class Stages:
         if not _is_narrow(readings, gate, (self._folds / count) ** 0.5):
             with self._resumed():  # the split for `_second_helps` is best run with the others
                 self._study.trials(self._folds + 1)
-        if needed >= self._folds or (needed <= count and _may_be_lucky(readings, gate)):
-            return self._folds
-        return max(count, math.ceil(needed))
+        if needed > count:
+            return math.ceil(min(needed, self._folds))
+        # Few fits may agree by chance, so the fewer they are, the closer they must lie.
+        return count + _may_be_lucky(readings, gate, (count - 1) / (self._folds - 1))
 
     @cached_property
     def _second_helps(self) -> bool:
@@ -181,12 +182,13 @@ def _widths_in(
                 yield reach / _room(finding, gate) if is_known else math.inf
 
 
-def _may_be_lucky(readings: Readings, gate: Gate) -> bool:
+def _may_be_lucky(readings: Readings, gate: Gate, share: float = 1) -> bool:
     """Tell whether single fits seem to differ by enough to matter."""
     assert isinstance(readings, FittedReadings)
     findings = [each for pending in gate.pending(readings.evidence) for each in pending.findings]
     return any(
-        luck.p_value < _SUSPICIOUS and luck.reach > _NARROW_FOR_REPEATS * _room(finding, gate)
+        luck.p_value < _SUSPICIOUS
+        and luck.reach > share * _NARROW_FOR_REPEATS * _room(finding, gate)
         for by_subject in readings.luck(gate)
         for finding in findings
         if (luck := by_subject.get(finding.subject))
