@@ -10,11 +10,15 @@ from ...errors import UsageError
 from ..records.run import Run
 from . import json_report
 
-# How a report of each format has opened in every release.
+# How a report of each format has opened, in this release or an earlier one.
 _OPENINGS = {
     ".json": re.compile(rb'\{\s*"version":\s*1,\s*"status":\s*"[a-z ]+",\s*"created":'),
-    ".md": re.compile(rb"## Fairness of data cleaning: "),
-    ".html": re.compile(rb"<!DOCTYPE html>.* Fairness of data cleaning</title>", re.DOTALL),
+    ".md": re.compile(rb"<!-- pytest-fairclean -->|## Fairness of data cleaning: "),
+    ".html": re.compile(
+        rb'<!DOCTYPE html>.*("generator" content="pytest-fairclean"'
+        rb"| Fairness of data cleaning</title>)",
+        re.DOTALL,
+    ),
 }
 _OPENING_BYTES = 1000
 

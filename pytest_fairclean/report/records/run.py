@@ -1,6 +1,5 @@
-"""The typed record of a whole run, its JSON form, and the words for it."""
+"""The typed record of a whole run, and the words for it."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 from ..wording.risks import described
@@ -10,26 +9,11 @@ from .checks import AcceptedRisk, Check
 
 DEFAULT_TITLE = "Fairness report"
 
-OUTCOMES = {
-    "failed": "failed",
-    "error": "with an error",
-    "xfailed": "failed as expected",
-    "caught": "failed and caught",
-    "accepted": "passed with an accepted risk",
-    "not asserted": "not asserted",
-    "skipped": "skipped",
-    "passed": "passed",
-}
-"""From the gravest to the mildest, each with the words that follow a count of it."""
-
-_TITLES = {
-    "failed": "Failed",
-    "error": "Error: not every check could be made",
-    "incomplete": "Incomplete: the run did not finish",
-    "empty": "Nothing was checked",
-    "passed with exceptions": "Passed, with exceptions",
-    "passed": "Passed",
-}
+_STANDINGS = [
+    *("failed", "error", "xfailed", "caught"),
+    *("accepted", "not asserted", "skipped", "passed"),
+]
+"""From the gravest to the mildest."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,14 +42,6 @@ class Entry:
         if self.standing in ("passed", "failed"):
             return self.check.verdict
         return f"{self.check.verdict} ({self.standing})"
-
-    @property
-    def heading(self) -> str:
-        if self.check is None:
-            return self.outcome.capitalize()
-        if self.standing == "accepted":
-            return f"Accepted risk: {self.check.verdict}"
-        return f"{OUTCOMES[self.outcome].capitalize()}: {self.check.verdict}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,8 +95,8 @@ class Run:
     @property
     def entries(self) -> list[Entry]:
         """The checks, and those that were not made, with the gravest first."""
-        order = list(OUTCOMES)
-        return sorted([*self.checks, *self.unchecked], key=lambda each: order.index(each.standing))
+        entries = [*self.checks, *self.unchecked]
+        return sorted(entries, key=lambda each: _STANDINGS.index(each.standing))
 
     @property
     def status(self) -> str:
@@ -134,23 +110,6 @@ class Run:
             "passed with exceptions": standings != {"passed"} or self.other_failures,
         }
         return next((name for name, holds in applies.items() if holds), "passed")
-
-    @property
-    def heading(self) -> str:
-        return _TITLES[self.status]
-
-
-def summary(run: Run) -> list[str]:
-    """Say how many checks ended in each way, and what the reader should beware of."""
-    counts = Counter(each.standing for each in run.entries)
-    tally = ", ".join(f"{count:,} {OUTCOMES[outcome]}" for outcome, count in counts.items())
-    lines = [f"Checks: {tally or 'none'}.", *cautions(run)]
-    if run.other_failures:
-        lines.append(f"{counted(run.other_failures, 'other test')} of this run failed.")
-    if run.git:
-        changes = "with" if run.git.dirty else "with no"
-        lines.append(f"Commit {run.git.commit[:12]}, {changes} uncommitted changes.")
-    return lines
 
 
 def cautions(run: Run) -> list[str]:
@@ -173,9 +132,11 @@ def circumstances(entry: Entry, check: Check) -> list[Detail]:
         found.append(("expected", entry.xfail_reason))
     units = Units.of_harm(check)
     limits = ", ".join(f"{name}={units.as_argument(at):g}" for name, at in check.limits.items())
+    return [*found, ("check", f"{check.assertion}({limits})"), ("data", data_used(check))]
+
+
+def data_used(check: Check) -> str:
     data = check.data
     label = f"label {data.label}" if data.label else "no label"
     rows = f"{counted(data.rows, 'row')} of {data.name}"
-    found.append(("check", f"{check.assertion}({limits})"))
-    found.append(("data", f"{rows}, {label}, fingerprint {data.fingerprint[:12]}"))
-    return found
+    return f"{rows}, {label}, fingerprint {data.fingerprint[:12]}"

@@ -1,0 +1,161 @@
+"""Say in one plain line what a check found, and of which system."""
+
+import re
+from dataclasses import replace
+
+from ..records.checks import AssessmentCheck, Check, ComparisonCheck, Finding, SweepCheck
+from ..records.conversion import FAILING
+from ..records.reasons import Disagreement
+from ..records.run import Entry
+from ..wording import passes, reasons, risks, scores
+from ..wording.comparison import is_behind, movement
+from ..wording.units import Units
+from ..wording.words import percent, ratio, size, some, spaced
+from .prose import capitalized, listed, without_advice
+
+_RATIO = "assert_ratio_above"
+_NO_VERDICT = {
+    "error": "The test ended in an error, so what it was to check is unknown.",
+    "not asserted": "The test computed a result, and held it to no limit.",
+}
+
+
+def name_of(test: str) -> str:
+    """Turn a test's id into a title, as "t.py::test_new_model[eu]" into "New model [eu]"."""
+    path, bracket, case = test.partition("[")
+    name = path.rpartition("::")[2]
+    if name.isidentifier():
+        name = spaced(re.sub("^test_?", "", name)) or name
+    return f"{capitalized(name)} {bracket}{case}".strip()
+
+
+def found_by(entry: Entry) -> str:
+    """Say what was found. The headline serves for the kinds of check in which it is plain."""
+    check = entry.check
+    if check is None:
+        return _NO_VERDICT.get(entry.outcome, entry.headline)
+    if isinstance(check, AssessmentCheck) and check.findings:
+        sentence = capitalized(_of_systems(check, check.findings[0]))
+        return f"{sentence}.{passes.clear_loss(check)}{scores.qualifier(check)}"
+    headline = without_advice(entry.headline.removesuffix(risks.suffix(check)))
+    return capitalized(headline.removeprefix(f"{check.subject}: "))
+
+
+def _of_systems(check: AssessmentCheck, finding: Finding) -> str:
+    if check.verdict == "unchanged":
+        return "nothing changes: everyone gets the same scores and decisions"
+    if finding.verdict == "inconclusive" and finding.reasons:
+        return _doubt(check, finding)
+    if "limit" in check.limits:
+        sentence = _against_limit(check, finding)
+    elif check.verdict in FAILING or check.assertion == "assert_improves":
+        sentence = _change(check, finding)
+    else:
+        return _ruled_out(check)
+    return ", ".join(filter(None, [finding.opinion, sentence]))
+
+
+def _doubt(check: AssessmentCheck, finding: Finding) -> str:
+    reason = finding.reasons[0]
+    if not isinstance(reason, Disagreement):
+        return without_advice(reasons.worded(reason)[0])
+    condition = " and ".join(reason.ways[0].conditions) or finding.opinion
+    return f"the verdict on {_measure(finding)} differs {condition}, which the team has left open"
+
+
+def _against_limit(check: AssessmentCheck, finding: Finding) -> str:
+    pair = f"between {finding.reference} and {finding.group} ({finding.attribute})"
+    if check.assertion == _RATIO:
+        figure = f"the {finding.rate} ratio {pair} is {ratio(finding.cleaned)}"
+        worst = ratio(finding.low)
+        limit = f"at least {ratio(check.limits['limit'])}"
+    else:
+        units = Units.of(check)
+        figure = f"the {finding.rate} gap {pair} is {units.amount(size(finding.cleaned))}"
+        worst = units.number(finding.high)
+        limit = f"at most {units.limit(check.limits['limit'])}"
+    if finding.verdict == "inconclusive":
+        return f"{figure} in this data, and could be {worst}. It must be {limit}"
+    return f"{figure}{_who_is_lower(check, finding)}. It must be {limit}"
+
+
+def _change(check: AssessmentCheck, finding: Finding) -> str:
+    moved = _moved(check, finding)
+    if finding.verdict == "worse":
+        return moved + _who_is_lower(check, finding)
+    if check.assertion == "assert_improves":
+        return moved if check.passed else f"{moved}, which is no clear improvement"
+    units = Units.of(check)
+    bound = units.number(finding.rule_out or check.limits["rule_out"])
+    return f"{moved}. It could worsen by {units.amount(finding.high)}, and {bound} must be ruled out"
+
+
+def _moved(check: AssessmentCheck, finding: Finding) -> str:
+    return movement(check, replace(finding, of_many=True), named=True)
+
+
+def _ruled_out(check: AssessmentCheck) -> str:
+    measures = listed(map(_measure, check.findings), "or")
+    sentence = f"rules out that {measures} worsens {passes.claim(check)}"
+    gravest = max(check.findings, key=lambda each: each.low or 0)
+    if check.limits["tolerance"] and (gravest.low or 0) > 0:
+        sentence += f". A smaller harm is tolerated: {_moved(check, gravest)}"
+    return sentence
+
+
+def _measure(finding: Finding) -> str:
+    if finding.reference is not None:
+        return f"the {finding.rate} gap"
+    return finding.rate if finding.attribute is None else f"a group's {finding.rate}"
+
+
+def _who_is_lower(check: AssessmentCheck, finding: Finding) -> str:
+    rates = {
+        each.group: each.cleaned
+        for table in check.rates
+        if is_behind(table, finding)
+        for each in table.groups
+        if each.group in (finding.group, finding.reference) and each.cleaned is not None
+    }
+    if finding.verdict not in FAILING or len(set(rates.values())) < 2:
+        return ""
+    return f", with {min(rates, key=rates.__getitem__)} lower"
+
+
+def system_of(check: Check) -> str:
+    """Name the system, what it is set against, its models and its cut-off."""
+    subject = check.subject
+    if baseline := getattr(check, "baseline", None):
+        subject += f", against {baseline}"
+    models = [each.model for each in check.systems if each.model]
+    if isinstance(check, AssessmentCheck) and models:
+        subject += f", with {listed(check.models)}"
+    return "; ".join(filter(None, [subject, _cut_off(check)]))
+
+
+def _cut_off(check: Check) -> str:
+    if check.scale is not None:
+        return "amounts, so no cut-off"
+    if isinstance(check, AssessmentCheck) and check.thresholds:
+        return f"cut-off {some((f'{each:g}' for each in check.thresholds), 12)}"
+    if isinstance(check, AssessmentCheck) and check.selections:
+        settings = [vars(each) for each in check.selections]
+    elif isinstance(check, SweepCheck):
+        settings = [check.settings | check.candidates[0].settings]
+    elif "threshold" in check.settings:
+        settings = [check.settings]
+    else:
+        return ""
+    rules = list(dict.fromkeys(map(_rule, settings)))
+    if isinstance(check, ComparisonCheck) and len(rules) > 1:
+        return f"cut-off {rules[1]} (before: {rules[0]})"
+    return f"cut-off {rules[0]}"
+
+
+def _rule(settings: dict[str, float | None]) -> str:
+    if (threshold := settings.get("threshold")) is not None:
+        is_risk = settings.get("higher_is_better") is False
+        return f"{'at a risk of ' if is_risk else ''}{threshold:g}"
+    if (share := settings.get("selection_rate")) is not None:
+        return f"at the best {percent(share)}"
+    return "set by the system itself"
