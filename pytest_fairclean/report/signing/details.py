@@ -1,15 +1,16 @@
 """Turn the details of a check's message into those of a report: its facts, without its code."""
 
+import re
 from collections.abc import Iterator
 
-from ..records.checks import AssessmentCheck, Check
+from ..records.checks import Check
 from ..records.run import Entry, data_used
 from ..wording.text import wording
 from ..wording.units import Units
 from ..wording.words import CODE_LABEL, Detail, Table, counted, spaced
-from .prose import capitalized, listed, without_advice
+from .prose import capitalized, without_advice
 
-_FOR_PROGRAMMERS = {CODE_LABEL, "next", "look", "method"}
+_FOR_PROGRAMMERS = {CODE_LABEL, "next", "look"}
 _LABELS = {
     "accepted": "accepted risk",
     "also": "other findings",
@@ -57,7 +58,7 @@ def tables(check: Check) -> list[Table]:
 
 def details(entry: Entry, check: Check) -> list[Detail]:
     facts = [
-        (_LABELS.get(label, label), without_advice(text))
+        (_LABELS.get(label, label), _in_words(label, text))
         for label, text in wording(check).details(check)
         if label not in _FOR_PROGRAMMERS
     ]
@@ -67,7 +68,7 @@ def details(entry: Entry, check: Check) -> list[Detail]:
         facts.append(("reruns", f"the test failed {counted(entry.reruns, 'time')} before"))
     if limits := ", ".join(_limits(check)):
         facts.append(("limits", limits))
-    facts.append(("data", "; ".join([data_used(check), *_method(check)])))
+    facts.append(("data", data_used(check)))
     return [(capitalized(label), text) for label, text in facts]
 
 
@@ -83,11 +84,9 @@ def _limits(check: Check) -> Iterator[str]:
             yield f"{_LIMITS.get(name, spaced(name))} {units.limit(limit)}"
 
 
-def _method(check: Check) -> Iterator[str]:
-    settings = check.settings
-    if isinstance(check, AssessmentCheck) and not check.is_trained:
-        yield "nothing was trained"
-    elif "splits" in settings:
-        yield listed([settings["splits"], f"seed {settings['seed']}"])
-    if settings.get("max_rows"):
-        yield f"a sample of at most {counted(settings['max_rows'], 'row')}"
+def _in_words(label: str, text: str) -> str:
+    """Give a detail without code. The method's settings are facts, so they are spelt out."""
+    if label != "method":
+        return without_advice(text)
+    text = text.replace("repeat with --fairclean-", "")
+    return re.sub(r"(\w+)=", lambda setting: f"{spaced(setting[1])} ", text)

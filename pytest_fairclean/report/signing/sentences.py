@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ..records.checks import AssessmentCheck, Check, ComparisonCheck, Finding, SweepCheck
+from ..records.checks import AssessmentCheck, Check, Finding, SweepCheck
 from ..records.conversion import FAILING
 from ..records.reasons import Disagreement
 from ..records.run import Entry
@@ -139,17 +139,13 @@ def _cut_off(check: Check) -> str:
     if isinstance(check, AssessmentCheck) and check.thresholds:
         return f"cut-off {some((f'{each:g}' for each in check.thresholds), 12)}"
     if isinstance(check, AssessmentCheck) and check.selections:
-        settings = [vars(each) for each in check.selections]
-    elif isinstance(check, SweepCheck):
-        settings = [check.settings | check.candidates[0].settings]
-    elif "threshold" in check.settings:
-        settings = [check.settings]
-    else:
-        return ""
-    rules = list(dict.fromkeys(map(_rule, settings)))
-    if isinstance(check, ComparisonCheck) and len(rules) > 1:
-        return f"cut-off {rules[1]} (before: {rules[0]})"
-    return f"cut-off {rules[0]}"
+        before, after = (_rule(vars(check.selections[side])) for side in (0, -1))
+        return f"cut-off {after}" if before == after else f"cut-off {after} (before: {before})"
+    if isinstance(check, SweepCheck):
+        rules = [_rule(check.settings | each.settings) for each in check.candidates]
+        whose = f" for {check.candidates[0].cleaning}" if len(set(rules)) > 1 else ""
+        return f"cut-off {rules[0]}{whose}"
+    return f"cut-off {_rule(check.settings)}" if "threshold" in check.settings else ""
 
 
 def _rule(settings: dict[str, float | None]) -> str:
