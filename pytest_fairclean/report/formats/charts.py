@@ -20,6 +20,7 @@ from . import nightly_charts, plots, score_charts
 from .plots import Bars, Chart, Estimate, Line
 
 _MOST_ROWS = 12
+_GRAVEST = 4
 _MOST_CANDIDATES = 48
 _WORSENING = "worsening, in {} (left of 0 is better)"
 _OF_ROWS = "% of the group's rows"
@@ -30,7 +31,7 @@ def charts(check: Check) -> Iterator[Chart]:
         yield from _candidates(check)
     yield from nightly_charts.charts(check)
     if findings_of(check):
-        yield _forest(check)
+        yield from _forests(check)
     if isinstance(check, AuditCheck) and check.groups:
         rows = [_share(each.attribute, each.group, each.rate) for each in check.groups]
         yield _bars(f"Rows {check.verb}, by group", rows, _OF_ROWS)
@@ -60,7 +61,8 @@ def _left_out(count: int, most: int = _MOST_ROWS) -> str:
     return f"The first {most} of {count:,} are shown." if count > most else ""
 
 
-def _forest(check: Check) -> Chart:
+def _forests(check: Check) -> Iterator[Chart]:
+    """Plot the gravest findings apart from the next, as only the first plot is printed."""
     findings = findings_of(check)
     rows = [_estimate(check, finding) for finding in findings[:_MOST_ROWS]]
     units = Units.of_harm(check)
@@ -82,14 +84,21 @@ def _forest(check: Check) -> Chart:
         axis = "difference between the groups, in points"
         rule = "between the dashed lines, and not clearly outside the solid ones"
         lines = _lines(check.limits, units, both_sides=True)
+    if any(map(_has_own_bound, findings[:_MOST_ROWS])):
+        rule += ". A small group's own bound replaces the dashed line"
     total = len(findings) + sum(check.findings_left_out.values())
     caption = f"Each line is a {confidence(check.settings['alpha'])}."
     if lines:
         caption += f" To pass, it must lie {rule}."
-    svg = plots.forest(_plotted(rows, units), lines, axis)
-    return Chart(
-        "Intervals against the limits", f"{caption} {_left_out(total)}", _spoken(rows, units), svg
-    )
+    parts = {
+        "Intervals against the limits": rows[:_GRAVEST],
+        "Further intervals": rows[_GRAVEST:],
+    }
+    for title, part in parts.items():
+        if part:
+            shown = f" {len(part)} of {total:,} findings are shown." if total > len(part) else ""
+            svg = plots.forest(_plotted(part, units), lines, axis)
+            yield Chart(title, caption + shown, _spoken(part, units), svg)
 
 
 def _plotted(rows: Sequence[Estimate], units: Units) -> list[Estimate]:
@@ -120,6 +129,10 @@ def _lines(limits: dict[str, float], units: Units, both_sides: bool = False) -> 
     return lines
 
 
+def _has_own_bound(finding: Finding) -> bool:
+    return finding.people is not None
+
+
 def _estimate(check: Check, finding: Finding) -> Estimate:
     if isinstance(check, AuditCheck):
         parts = [finding.attribute, finding.column]
@@ -134,6 +147,8 @@ def _estimate(check: Check, finding: Finding) -> Estimate:
         label += f" at {finding.threshold:g}"
     if finding.opinion:
         label += f", {finding.opinion}"
+    if _has_own_bound(finding):
+        label += f", own bound {Units.of(check).number(finding.rule_out)}"
     verdict = finding.verdict.capitalize()
     if finding.accepted:
         verdict += ", accepted"

@@ -6,6 +6,7 @@ from ..records.audits import AuditCheck, audit_fields
 from ..records.checks import Check, Finding, SweepCheck
 from ..records.conversion import Record, findings_of, normalized, plain
 from ..records.run import Entry, Run
+from ..signing.opening import opening
 from ..wording import reasons
 
 VERSION = 1
@@ -16,6 +17,7 @@ def render(run: Run) -> str:
         "version": VERSION,
         "status": run.status,
         **vars(run),
+        "summary": opening(run).outcome,
         "checks": [_entry(each) for each in run.checks],
         "unchecked": [_entry(each) for each in run.unchecked],
     }

@@ -55,9 +55,9 @@ def _blocks(run: Run, page: Opening) -> Iterator[str]:
     if page.tested:
         yield f"\n**What was tested.** {escaped(' '.join(page.tested))}\n"
     if page.lines:
-        yield "\n| | Result | What was found | Check, system and cut-off |\n|--:|:--|:--|:--|\n"
+        yield "\n| | Result | What was found | Test, system and cut-off |\n|--:|:--|:--|:--|\n"
     for line in page.lines[:_MOST_LINES]:
-        tested = ": ".join(filter(None, [line.name, line.system]))
+        tested = ": ".join(filter(None, [f"“{line.name}”", line.system]))
         yield _row([str(line.number), _result(line), line.found, tested]) + "\n"
     if (hidden := len(page.lines) - _MOST_LINES) > 0:
         yield _LEFT_OUT.format(f"The lines of the {hidden:,} mildest checks are")

@@ -15,10 +15,11 @@ _BASIC = {
     "accuracy": "the share of decisions that are right",
     "ratio": "the lower group's rate divided by the higher",
     "flagged": "marked as a likely error in the data",
+    "adjusted": "among people who are alike in other respects",
     "bias": "by how much predictions are too high, on average",
     "mae": "the average size of the error",
     "auc": "how well the scores rank those who qualify above those who do not",
-    "calibration": "how far the scores are from what really happens, on average",
+    "outcome minus score": "how far the scores fall short of what really happens, on average",
 }
 _FURTHER = {
     "favorable": "the outcome that is good for the person. To be selected is to be given it, and "
@@ -32,6 +33,7 @@ _FURTHER = {
     "bias parity": "the groups have the same bias",
     "error parity": "the groups' errors have the same average size",
     "mean parity": "the groups have the same average prediction",
+    "calibration parity": "the groups have the same outcome minus score",
     "impact ratio": "a group's selection rate, divided by the highest group's",
     "disparity": "one group's rows are flagged or changed more often than another's",
     "worsening": "how much a gap grows, or an overall score falls",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from ..records.checks import Check
+from ..records.checks import AssessmentCheck, Check
 from ..records.run import Entry, Run
 from ..wording import risks
 from ..wording.words import Detail, counted, some
@@ -14,6 +14,7 @@ from .prose import capitalized, listed
 from .results import Result, remark_on, result_of
 
 _UNDECIDED = Result.QUESTION, Result.UNSURE, Result.NO_GAIN
+_NOUNS = {Result.CRASHED: "test", Result.SKIPPED: "test", Result.UNJUDGED: "result"}
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def opening(run: Run) -> Opening:
         stamp=_stamp(run),
         outcome=outcome,
         tone=tone,
-        counts=[(f"{r.label} ({counted(n, 'check')})", r.meaning) for r, n in counts.items()],
+        counts=[_count(*each) for each in counts.items()],
         cautions=list(_cautions(run, lines)),
         tested=list(_tested(run, lines)),
         lines=lines,
@@ -81,6 +82,10 @@ def line_of(entry: Entry, number: int) -> Line:
     )
 
 
+def _count(result: Result, count: int) -> Detail:
+    return f"{result.label} ({counted(count, _NOUNS.get(result, 'check'))})", result.meaning
+
+
 def _stamp(run: Run) -> str:
     date = f"Run on {run.created[:10]} (UTC)"
     if run.git is None:
@@ -91,7 +96,7 @@ def _stamp(run: Run) -> str:
 
 def _outcome(run: Run, counts: Counter[Result]) -> tuple[str, str]:
     """Give the gravest thing that is true of the run, and its tone."""
-    total = counted(counts.total(), "check")
+    total = counted(len(run.checks), "check")
     is_broken = run.cut_short or counts[Result.CRASHED]
     is_whole = not (is_broken or run.coverage.is_partial or run.unchecked)
     rest = "" if is_whole else ", and not everything was checked"
@@ -108,7 +113,7 @@ def _outcome(run: Run, counts: Counter[Result]) -> tuple[str, str]:
     if accepted := counts[Result.ACCEPTED]:
         return f"{accepted:,} of {total} passed only by an accepted risk{rest}", "open"
     if not is_whole:
-        return f"Partial run: {counted(len(run.checks), 'check')} passed{rest}", "open"
+        return f"Partial run: {total} passed{rest}", "open"
     passed = "The one check passed" if len(run.checks) == 1 else f"All {total} passed"
     if run.other_failures:
         return f"{passed}, but other tests failed", "open"
@@ -141,12 +146,15 @@ def _cautions(run: Run, lines: Sequence[Line]) -> Iterator[str]:
 
 
 def _tested(run: Run, lines: Sequence[Line]) -> Iterator[str]:
+    judged = [each.check for each in run.checks if isinstance(each.check, AssessmentCheck)]
+    if judged:
+        yield f"The decisions or predictions of {listed(each.subject for each in judged)}."
     by_data: dict[str, list[Line]] = {}
     for each in lines:
         if each.entry.check:
             by_data.setdefault(_data(each.entry.check), []).append(each)
     for data, own in by_data.items():
-        yield f"{capitalized(_numbers(own))}: {data}."
+        yield f"Data of {_numbers(own)}: {data}."
     if paths := run.coverage.paths:
         yield f"Only the tests in {listed(paths)} were run."
     if ignored := run.coverage.ignored:
@@ -158,7 +166,7 @@ def _data(check: Check) -> str:
     text = f"{counted(data.rows, 'row')} of {data.name}"
     if attributes := [each.column for each in data.columns if "sensitive" in each.role]:
         text += f", grouped by {listed(attributes)}"
-    return f"{text}, with the outcome {data.label}" if data.label else text
+    return f"{text} (outcome: {data.label})" if data.label else text
 
 
 def _risks(lines: Sequence[Line]) -> Iterator[str]:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from ..wording.words import some
+from ..wording.words import some, spaced
 
 _CLAUSE = re.compile(r"(?<=;) |(?<=\.) (?=[A-Z])")
-_CODE = re.compile(r"\b[a-z_]+=|(?<!\S)\.[a-z_]+|--fairclean|\bassert_")
+_SETTING = re.compile(r"\b([a-z_]+)=(?=[\s.,)]|$)")
+_CODE = re.compile(rf"{_SETTING.pattern}|[a-z]=(True|False|['\"{{\[])|\s\.[a-z]|--[a-z]|\bassert_")
 _MOST_LISTED = 6
 
 
@@ -23,11 +24,9 @@ def listed(items: Iterable[str], conjunction: str = "and") -> str:
 
 
 def without_advice(text: str) -> str:
-    """Drop the closing clauses that name code. A message gives its facts first, and they stay."""
-    clauses = _CLAUSE.split(text)
-    while len(clauses) > 1 and _CODE.search(clauses[-1]):
-        clauses.pop()
-    kept = " ".join(clauses)
-    if kept == text:
-        return text
-    return kept.rstrip(";.") + "." * text.endswith(".")
+    """Drop the clauses that name code. A message opens with its fact, so the first one stays."""
+    fact, *others = _CLAUSE.split(text)
+    kept = " ".join([fact, *(each for each in others if not _CODE.search(each))])
+    if kept != text:
+        kept = kept.rstrip(";.") + "." * text.endswith(".")
+    return _SETTING.sub(lambda setting: f"the {spaced(setting[1])} setting", kept)

@@ -16,16 +16,16 @@ _ASKING = Degenerate, Disagreement, Question, Saturated
 class Result(Enum):
     """From the gravest to the mildest. A tone is "bad", "open" or "good"."""
 
-    HARM = "Harm found", "bad", "a group fares worse than the limit allows, beyond chance"
+    HARM = "Harm found", "bad", "a gap or a loss is beyond its limit, by more than chance explains"
     ERRORS = "Data errors", "bad", "the data breaks the rules that were set for it"
     QUESTION = "Open question", "open", "the team must settle a doubt before there is a verdict"
     UNSURE = "Too little evidence", "open", "the data neither shows harm nor rules it out"
     NO_GAIN = "No gain shown", "open", "an improvement was required, and was not shown"
     CRASHED = "Crashed", "open", "an error left no verdict"
-    SKIPPED = "Skipped", "open", "it did not run, so there is no verdict"
+    SKIPPED = "Skipped", "open", "a test that does not run gives no verdict"
     UNJUDGED = "Not judged", "open", "figures were computed, and held to no limit"
-    ACCEPTED = "Accepted risk", "open", "it would fail, but for a risk that is listed below"
-    PASSED = "Passed", "good", "it met its own limit, which does not show that all is fair"
+    ACCEPTED = "Accepted risk", "open", "the limit is not met, and the risk is listed below"
+    PASSED = "Passed", "good", "the limit is met. That alone does not show that a system is fair"
 
     def __init__(self, label: str, tone: str, meaning: str) -> None:
         self.label = label

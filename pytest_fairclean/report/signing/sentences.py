@@ -3,14 +3,14 @@
 import re
 from dataclasses import replace
 
-from ..records.checks import AssessmentCheck, Check, Finding, SweepCheck
+from ..records.checks import AssessmentCheck, Check, Finding, SchemaCheck, SweepCheck
 from ..records.conversion import FAILING
 from ..records.reasons import Disagreement
 from ..records.run import Entry
 from ..wording import passes, reasons, risks, scores
 from ..wording.comparison import is_behind, movement
 from ..wording.units import Units
-from ..wording.words import percent, ratio, size, some, spaced
+from ..wording.words import percent, ratio, size, spaced
 from .prose import capitalized, listed, without_advice
 
 _RATIO = "assert_ratio_above"
@@ -37,8 +37,7 @@ def found_by(entry: Entry) -> str:
     if isinstance(check, AssessmentCheck) and check.findings:
         sentence = capitalized(_of_systems(check, check.findings[0]))
         return f"{sentence}.{passes.clear_loss(check)}{scores.qualifier(check)}"
-    headline = without_advice(entry.headline.removesuffix(risks.suffix(check)))
-    return capitalized(headline.removeprefix(f"{check.subject}: "))
+    return capitalized(without_advice(entry.headline.removesuffix(risks.suffix(check))))
 
 
 def _of_systems(check: AssessmentCheck, finding: Finding) -> str:
@@ -59,8 +58,10 @@ def _doubt(check: AssessmentCheck, finding: Finding) -> str:
     reason = finding.reasons[0]
     if not isinstance(reason, Disagreement):
         return without_advice(reasons.worded(reason)[0])
-    condition = " and ".join(reason.ways[0].conditions) or finding.opinion
-    return f"the verdict on {_measure(finding)} differs {condition}, which the team has left open"
+    gravest = max(reason.ways, key=lambda way: way.high or 0)
+    one_way = replace(finding, reasons=(replace(reason, ways=(gravest,)),))
+    way = ", ".join(filter(None, [finding.opinion, reasons.why(check, one_way)]))
+    return f"the answer depends on what the team has left open: {without_advice(way)}"
 
 
 def _against_limit(check: AssessmentCheck, finding: Finding) -> str:
@@ -87,7 +88,7 @@ def _change(check: AssessmentCheck, finding: Finding) -> str:
         return moved if check.passed else f"{moved}, which is no clear improvement"
     units = Units.of(check)
     bound = units.number(finding.rule_out or check.limits["rule_out"])
-    return f"{moved}. It could worsen by {units.amount(finding.high)}, and {bound} must be ruled out"
+    return f"{moved}, but may truly worsen by {units.amount(finding.high)}. The limit is {bound}"
 
 
 def _moved(check: AssessmentCheck, finding: Finding) -> str:
@@ -117,7 +118,9 @@ def _who_is_lower(check: AssessmentCheck, finding: Finding) -> str:
         for each in table.groups
         if each.group in (finding.group, finding.reference) and each.cleaned is not None
     }
-    if finding.verdict not in FAILING or len(set(rates.values())) < 2:
+    # In a bias or a calibration, the lower figure need not be the worse one.
+    is_signed = check.scale is not None or finding.metric == "calibration_parity"
+    if finding.verdict not in FAILING or is_signed or len(set(rates.values())) < 2:
         return ""
     return f", with {min(rates, key=rates.__getitem__)} lower"
 
@@ -127,31 +130,30 @@ def system_of(check: Check) -> str:
     subject = check.subject
     if baseline := getattr(check, "baseline", None):
         subject += f", against {baseline}"
-    models = [each.model for each in check.systems if each.model]
-    if isinstance(check, AssessmentCheck) and models:
+    if isinstance(check, AssessmentCheck) and any(each.model for each in check.systems):
         subject += f", with {listed(check.models)}"
     return "; ".join(filter(None, [subject, _cut_off(check)]))
 
 
 def _cut_off(check: Check) -> str:
     if check.scale is not None:
-        return "amounts, so no cut-off"
+        return f"amounts of {check.data.label or 'its prediction'}, with no cut-off"
     if isinstance(check, AssessmentCheck) and check.thresholds:
-        return f"cut-off {some((f'{each:g}' for each in check.thresholds), 12)}"
+        return f"cut-off at {listed(f'{each:g}' for each in check.thresholds)}"
     if isinstance(check, AssessmentCheck) and check.selections:
         before, after = (_rule(vars(check.selections[side])) for side in (0, -1))
-        return f"cut-off {after}" if before == after else f"cut-off {after} (before: {before})"
+        return after if before == after else f"{after} (before: {before})"
     if isinstance(check, SweepCheck):
         rules = [_rule(check.settings | each.settings) for each in check.candidates]
-        whose = f" for {check.candidates[0].cleaning}" if len(set(rules)) > 1 else ""
-        return f"cut-off {rules[0]}{whose}"
-    return f"cut-off {_rule(check.settings)}" if "threshold" in check.settings else ""
+        return f"{rules[0]} for {check.candidates[0].cleaning}" if len(set(rules)) > 1 else rules[0]
+    has_decisions = "threshold" in check.settings and not isinstance(check, SchemaCheck)
+    return _rule(check.settings) if has_decisions else ""
 
 
 def _rule(settings: dict[str, float | None]) -> str:
     if (threshold := settings.get("threshold")) is not None:
         is_risk = settings.get("higher_is_better") is False
-        return f"{'at a risk of ' if is_risk else ''}{threshold:g}"
+        return f"cut-off {'at a risk of ' if is_risk else ''}{threshold:g}"
     if (share := settings.get("selection_rate")) is not None:
-        return f"at the best {percent(share)}"
-    return "set by the system itself"
+        return f"cut-off at the best {percent(share)}"
+    return "its own cut-off"

@@ -1,9 +1,7 @@
 """Every kind of check in every format, with names that try to be markup."""
 
 import base64
-import os
 import re
-import shutil
 import warnings
 from contextlib import suppress
 from xml.etree import ElementTree
@@ -11,7 +9,6 @@ from xml.etree import ElementTree
 import pandera.pandas as pa
 import pytest
 from jsonschema import Draft202012Validator
-from playwright.sync_api import sync_playwright
 
 from pytest_fairclean import (
     Cleaning,
@@ -92,15 +89,6 @@ def every_kind():
     return run_of(checks)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        problem = "Chromium is not on PATH"
-        (pytest.fail if os.environ.get("FAIRCLEAN_REQUIRE_DATA") else pytest.skip)(problem)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
-
-
 def opened(browser, path):
     """The page, once it has proved whole, quiet and self-contained at every width."""
     page, events = browser.new_page(offline=True), []
@@ -127,13 +115,14 @@ def plotted_texts(page):
 def test_the_examples_report_in_a_browser(browser, examples_run):
     _, folder = examples_run
     report, page = read_report(folder / "report.json"), opened(browser, folder / "report.html")
-    assert page.inner_text("h1") == "Passed, with exceptions"
-    headlines = page.locator(".card h3").all_inner_texts()
-    assert sorted(headlines) == sorted(check["headline"] for check in report["checks"])
+    assert page.inner_text("h1") == "Fairness report"
+    assert page.inner_text(".outcome h2") == report["summary"]
+    assert report["summary"].startswith("Harm was found")  # though pytest expects those failures
+    assert len(page.locator(".card").all()) == len(report["checks"])
     passed = [text.startswith("Passed") for text in page.locator(".card .badge").all_inner_texts()]
     assert passed == sorted(passed)
     assert set(passed) == {False, True}
-    titles = set(page.locator("figure h4").all_inner_texts())
+    titles = set(page.locator("figure h4").all_text_contents())
     assert {"Intervals against the limits", "Rates by group, before and after"} <= titles
 
 
@@ -151,7 +140,7 @@ def test_names_stay_text_in_a_browser(browser, every_kind, tmp_path):
         "Rows flagged, by group",
         "Worsening due to each column",
         "Worsening when only some rows are cleaned",
-    } <= set(page.locator("figure h4").all_inner_texts())
+    } <= set(page.locator("figure h4").all_text_contents())
 
 
 def test_json_is_strict_and_meets_its_schema(every_kind):
@@ -224,8 +213,9 @@ def test_markdown_fits_a_comment_and_keeps_the_failures(every_kind):
     passing, failing = (entry.check for entry in every_kind.checks[:2])
     text = markdown.render(run_of([*[passing] * 500, failing]))
     assert len(text.encode()) <= 65_536
-    assert re.search("^### (.*)", text, re.M)[1] == "Failed: inconclusive"
-    assert f"{500 - text.count('### Passed'):,} more left out" in text
+    assert re.search(r"^### 1\. (.*)", text, re.M)[1] == "Too little evidence"
+    assert "The lines of the 441 mildest checks are left out" in text
+    assert "The rest is left out" in text
 
 
 def test_the_forest_plots_the_figures_of_the_record(every_kind, monkeypatch):
