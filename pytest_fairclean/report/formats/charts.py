@@ -20,7 +20,7 @@ from . import nightly_charts, plots, score_charts
 from .plots import Bars, Chart, Estimate, Line
 
 _MOST_ROWS = 12
-_GRAVEST = 4
+_GRAVEST = 3
 _MOST_CANDIDATES = 48
 _WORSENING = "worsening, in {} (left of 0 is better)"
 _OF_ROWS = "% of the group's rows"

@@ -30,10 +30,12 @@ def render(run: Run) -> str:
     cards = []
     for place, (line, check) in enumerate(checks):
         records += [each for each in check.systems if each not in records]
-        facts = details.details(line.entry, check)
+        small_print = details.small_print(check)
         if ran := [f"{each.name} (S{records.index(each) + 1})" for each in check.systems]:
-            facts.append(("Systems", ", ".join(ran)))
-        cards.append(_card(line, check, details.tables(check), facts, place < MOST_PLOTTED))
+            small_print.append(("Systems", ", ".join(ran)))
+        facts = details.details(line.entry, check)
+        card = _card(line, check, details.tables(check), facts, place < MOST_PLOTTED)
+        cards.append(card | {"small_print": small_print})
     datasets = {check.data.fingerprint: check.data for _, check in checks if check.data.columns}
     return _render(
         "report.html",
@@ -77,7 +79,8 @@ def _card(
 
 def _words_of(card: dict[str, Any]) -> str:
     line = card["line"]
-    return f"{line.entry.headline} {line.system} {card['tables']} {card['details']}"
+    parts = card["tables"], card["details"], card["small_print"]
+    return f"{line.entry.headline} {line.system} {parts}"
 
 
 def _table(table: Table) -> dict[str, Any]:

@@ -82,7 +82,9 @@ def _result(line: Line) -> str:
 def _details(line: Line) -> str:
     """Give a check as its message does, since those who read a pull request can act on advice."""
     entry = line.entry
-    heading = f"### {line.number}. {_result(line)}\n\n{_code(entry.test)}: {escaped(entry.headline)}"
+    heading = (
+        f"### {line.number}. {_result(line)}\n\n{_code(entry.test)}: {escaped(entry.headline)}"
+    )
     check = entry.check
     if check is None:
         return f"\n{heading}\n"

@@ -34,9 +34,9 @@ _HEADERS = {
     "changed": "rows changed",
     "share": "share of rows",
     "lost": "rows that lose it",
-    "wrongly lost": "though they qualify",
+    "wrongly lost": "of which qualify",
     "gained": "rows that gain it",
-    "wrongly gained": "without qualifying",
+    "wrongly gained": "of which do not",
     "selected": "people selected",
     "unscored": "people not scored",
     "wrongly favorable": "rows wrongly favorable",
@@ -58,18 +58,26 @@ def tables(check: Check) -> list[Table]:
 
 def details(entry: Entry, check: Check) -> list[Detail]:
     facts = [
-        (_LABELS.get(label, label), _in_words(label, text))
+        (_LABELS.get(label, label), without_advice(text))
         for label, text in wording(check).details(check)
-        if label not in _FOR_PROGRAMMERS
+        if label not in (*_FOR_PROGRAMMERS, "method")
     ]
     if entry.xfail_reason:
         facts.append(("expected to fail", entry.xfail_reason))
     if entry.reruns:
         facts.append(("reruns", f"the test failed {counted(entry.reruns, 'time')} before"))
-    if limits := ", ".join(_limits(check)):
-        facts.append(("limits", limits))
-    facts.append(("data", data_used(check)))
     return [(capitalized(label), text) for label, text in facts]
+
+
+def small_print(check: Check) -> list[Detail]:
+    """Say what was asked of which data, and how the figures were made."""
+    method = [text for label, text in wording(check).details(check) if label == "method"]
+    parts = {
+        "Limits": ", ".join(_limits(check)),
+        "Method": "; ".join(map(_spelt_out, method)),
+        "Data": data_used(check),
+    }
+    return [(label, text) for label, text in parts.items() if text]
 
 
 def _limits(check: Check) -> Iterator[str]:
@@ -84,9 +92,7 @@ def _limits(check: Check) -> Iterator[str]:
             yield f"{_LIMITS.get(name, spaced(name))} {units.limit(limit)}"
 
 
-def _in_words(label: str, text: str) -> str:
-    """Give a detail without code. The method's settings are facts, so they are spelt out."""
-    if label != "method":
-        return without_advice(text)
-    text = text.replace("repeat with --fairclean-", "")
-    return re.sub(r"(\w+)=", lambda setting: f"{spaced(setting[1])} ", text)
+def _spelt_out(method: str) -> str:
+    """Turn settings into words, as "max_rows=900" into "max rows 900"."""
+    method = method.replace("repeat with --fairclean-", "")
+    return re.sub(r"(\w+)=", lambda setting: f"{spaced(setting[1])} ", method)

@@ -136,7 +136,9 @@ def _cautions(run: Run, lines: Sequence[Line]) -> Iterator[str]:
     if coverage.deselected:
         left_out.append(f"{counted(coverage.deselected, 'test')} that the run deselected")
     if files := coverage.skipped_files:
-        left_out.append(f"{counted(len(files), 'file')} of tests that it skipped ({some(files, 3)})")
+        left_out.append(
+            f"{counted(len(files), 'file')} of tests that it skipped ({some(files, 3)})"
+        )
     if coverage.only_last_failed:
         left_out.append("the tests that passed last time")
     if left_out:

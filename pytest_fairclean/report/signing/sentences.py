@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from ..records.audits import AuditCheck
 from ..records.checks import AssessmentCheck, Check, Finding, SchemaCheck, SweepCheck
 from ..records.conversion import FAILING
 from ..records.reasons import Disagreement
@@ -129,7 +130,7 @@ def system_of(check: Check) -> str:
     """Name the system, what it is set against, its models and its cut-off."""
     subject = check.subject
     if baseline := getattr(check, "baseline", None):
-        subject += f", against {baseline}"
+        subject += f", against {'the earlier ' * isinstance(check, AuditCheck)}{baseline}"
     if isinstance(check, AssessmentCheck) and any(each.model for each in check.systems):
         subject += f", with {listed(check.models)}"
     return "; ".join(filter(None, [subject, _cut_off(check)]))
@@ -142,7 +143,8 @@ def _cut_off(check: Check) -> str:
         return f"cut-off at {listed(f'{each:g}' for each in check.thresholds)}"
     if isinstance(check, AssessmentCheck) and check.selections:
         before, after = (_rule(vars(check.selections[side])) for side in (0, -1))
-        return after if before == after else f"{after} (before: {before})"
+        rule = after if before == after else f"{after} (before: {before})"
+        return f"{rule}, which selects {percent(check.selections[-1].share)}"
     if isinstance(check, SweepCheck):
         rules = [_rule(check.settings | each.settings) for each in check.candidates]
         return f"{rules[0]} for {check.candidates[0].cleaning}" if len(set(rules)) > 1 else rules[0]

@@ -6,7 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pytest_fairclean import Cleaning, Dataset, Impute, MissingValues, Predictions, assess, audit, compare, sweep
+from pytest_fairclean import (
+    Cleaning,
+    Dataset,
+    Impute,
+    MissingValues,
+    Predictions,
+    assess,
+    audit,
+    compare,
+    sweep,
+)
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.errors import CheckFailed
 from pytest_fairclean.report.records.checks import AcceptedRisk
@@ -75,7 +85,9 @@ def release_run(folder):
         "like_tenure": lambda: new.assert_not_worse("demographic_parity", adjusted=True),
         "calibration": lambda: new.assert_not_worse("calibration_parity"),
         "subgroups": new.assert_no_subgroup_hit,
-        "four_fifths_rule": lambda: assess(loans, old).assert_ratio_above("demographic_parity", 0.8),
+        "four_fifths_rule": lambda: assess(loans, old).assert_ratio_above(
+            "demographic_parity", 0.8
+        ),
         "the_monthly_refit": refit.assert_not_worse,
         "each_group": refit.assert_no_group_worse,
         "the_vendor_score": lambda: noisy.assert_not_worse("equal_opportunity", rule_out=0.02),
