@@ -182,7 +182,7 @@ def _risks(lines: Sequence[Line]) -> Iterator[str]:
 
 
 def _numbers(lines: Iterable[Line]) -> str:
-    """Name checks by their numbers, as in "checks 1–3, 7"."""
+    """Name checks by their numbers, with a range for those that follow each other."""
     numbers = [each.number for each in lines]
     spans = []
     for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):

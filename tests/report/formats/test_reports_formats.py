@@ -156,7 +156,7 @@ def test_json_is_strict_and_meets_its_schema(every_kind):
         "schema",
         "sweep",
     }
-    assert None in [finding["low"] for finding in report["checks"][-1]["findings"]]
+    assert None in [each["low"] for check in report["checks"] for each in check.get("findings", [])]
 
 
 def keys_in(value, path=()):
@@ -202,7 +202,7 @@ def test_markdown_escapes(text, expected):
 
 
 def test_names_stay_text_in_markdown(every_kind):
-    text = re.sub(r"`` .* ``", "", markdown.render(every_kind))
+    text = re.sub(r"(?<![\\`])(`+) .* \1", "", markdown.render(every_kind))
     assert not re.search(r"<script>|\x1b|@octocat|(?<!\\)[$\[]", text)
     tables = re.findall(r"(?:^\|.*\n)+", text, re.M)
     widths = [{len(re.findall(r"(?<!\\)\|", row)) for row in t.splitlines()} for t in tables]
@@ -223,7 +223,7 @@ def test_the_forest_plots_the_figures_of_the_record(every_kind, monkeypatch):
     monkeypatch.setattr(plots, "forest", lambda rows, *_: drawn.extend(rows))
     for entry in every_kind.checks:
         if findings_of(entry.check):
-            next(charts.charts(entry.check))
+            list(charts._forests(entry.check))
     known = [row for row in drawn if row.low is not None]
     assert len(known) > 20
     assert all(row.low <= row.value <= row.high for row in known)

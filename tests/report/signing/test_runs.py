@@ -6,7 +6,10 @@ from unittest import mock
 
 import pytest
 
-from ...report_support import run_with_report
+# pytester forgets the modules that a run loads, and matplotlib cannot be loaded twice.
+import pytest_fairclean.report.formats.charts  # noqa: F401
+
+from ...report_support import read_report, run_with_report
 from ...test_docs import blocks
 
 TWO = "def test_a(): passes()\ndef test_b(): passes()"
@@ -46,8 +49,9 @@ def test_a_run_of_the_last_failures_is_partial(pytester):
 @pytest.mark.parametrize("workers", ["0", "2"])
 def test_deselected_tests_and_skipped_files_are_counted_once(pytester, workers):
     pytester.makepyfile(test_gpu="import pytest\npytest.importorskip('absent')")
-    _, report = run_with_report(pytester, TWO, "-k", "test_a", "-n", workers)
-    coverage = report["coverage"]
+    pytester.makepyfile(test_it="def test_a(): pass\ndef test_b(): pass")
+    pytester.runpytest("--fairclean-report=r.json", "-k", "test_a", "-n", workers)
+    coverage = read_report(pytester.path / "r.json")["coverage"]
     assert (coverage["deselected"], coverage["skipped_files"]) == (1, ["test_gpu.py"])
 
 
