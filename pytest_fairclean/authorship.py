@@ -11,6 +11,8 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .holdings import variables_of
+
 OUR_PACKAGE = __name__.partition(".")[0]
 
 KNOWN_LIBRARIES = frozenset(
@@ -75,6 +77,14 @@ def origin_of(value: Any) -> Mapping[str, Any] | None:
 
 def code_in(value: Any) -> Iterator[type | FunctionType | ModuleType]:
     """Yield the classes, functions and modules that an object holds, however deep, to run here."""
+    return filter(_is_code, objects_in(value))
+
+
+def objects_in(value: Any, *, with_globals: bool = False) -> Iterator[Any]:
+    """Yield all but the plain values that an object holds, and perhaps that the team's code reads.
+
+    What stands in for code in another process is not looked into.
+    """
     pending = [value]
     seen = {}
     while pending:
@@ -82,12 +92,20 @@ def code_in(value: Any) -> Iterator[type | FunctionType | ModuleType]:
         if type(each) in _PLAIN_VALUES or id(each) in seen:
             continue
         seen[id(each)] = each
-        if issubclass(type(each), type | FunctionType | ModuleType):
-            yield each
-            if isinstance(each, FunctionType):
-                pending += each.__closure__ or ()
-        elif not (is_ours(type(each)) and origin_of(each) is not None):
-            pending += [type(each), *gc.get_referents(each)]
+        yield each
+        if not _is_code(each):
+            if not (is_ours(type(each)) and origin_of(each) is not None):
+                pending += [type(each), *gc.get_referents(each)]
+        elif isinstance(each, FunctionType):
+            pending += each.__closure__ or ()
+            if with_globals and is_teams(each):
+                pending += [variable for _, variable in variables_of(each)]
+        elif with_globals and isinstance(each, type) and is_teams(each):
+            pending += [*vars(each).values(), *each.__bases__]
+
+
+def _is_code(value: Any) -> bool:
+    return issubclass(type(value), type | FunctionType | ModuleType)
 
 
 def _module_of(value: Any) -> str:

@@ -1,14 +1,43 @@
-"""Checking the arguments that name places in a repository."""
+"""Checking the arguments that name steps, and places in a repository."""
 
+import inspect
 import os
-from collections.abc import Iterable
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ..errors import UsageError
 from ..scratch.mirror import working_folder
 from .copies.repository import work_tree_of
+from .recipe import Step
 
 Place = str | os.PathLike[str]
+Given = str | Sequence[Place] | Callable[..., Any]
+
+
+def step_of(given: Given, argument: str) -> Step:
+    """Check the value of `train=` or `predict=`."""
+    if callable(given):
+        count = 1 if argument == "predict" else 0
+        try:
+            with suppress(ValueError):  # compiled code may have no signature
+                inspect.signature(given).bind(*range(count))
+        except TypeError:
+            wanted = "the test rows" if count else "no arguments, and reads the file in data="
+            raise UsageError(f"A function for {argument}= takes {wanted}.") from None
+        return given
+    if isinstance(given, list | tuple):
+        given = shlex.join(map(str, given))
+    if not isinstance(given, str) or not given.strip():
+        raise UsageError(f"{argument}= takes a command or a function, not {given!r}.")
+    if argument == "predict" and not ("{rows}" in given and "{scores}" in given):
+        raise UsageError(
+            "A command for predict= must name the file that it reads and the one that it writes, "
+            'as in predict="python predict.py {rows} {scores}".'
+        )
+    return given
 
 
 def repository_at(repo: Place) -> Path:

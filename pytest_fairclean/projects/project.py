@@ -11,11 +11,11 @@ from ..errors import UsageError, unknown
 from ..evaluation.systems.specs import System
 from ..scratch.mirror import working_folder
 from ..settings import require_number
-from .arguments import Place, included, name_inside, one_or_more, repository_at
+from .arguments import Given, Place, included, name_inside, one_or_more, repository_at, step_of
+from .authors import Authors
 from .copies.repository import commit_of
-from .model import Recipe
+from .model import ProjectMaker
 from .processes.surroundings import import_path
-from .steps import Given, calling_modules, step_of
 
 
 class Project(System):
@@ -44,7 +44,7 @@ class Project(System):
         compare(customers, churn, baseline=churn.at("origin/main"))
     """
 
-    model: Recipe
+    model: ProjectMaker
     _arguments: dict[str, Any]
 
     def __init__(
@@ -84,7 +84,7 @@ class Project(System):
             "higher_is_better": higher_is_better,
             "name": name,
         }
-        self._set_up(arguments, None, calling_modules())
+        self._set_up(arguments, None, Authors().with_callers())
 
     def at(self, ref: str, **changes: Any) -> "Project":
         """Give the project as it was at a git ref.
@@ -102,7 +102,8 @@ class Project(System):
         title = (
             changes.get("name") or f"{self._arguments['name'] or arguments['repo'].name} at {ref}"
         )
-        other._set_up(arguments, ref, self.model.test_modules | calling_modules(), title)
+        inherited = (self.model.inherited if self.model.ref else frozenset(arguments)) - {*changes}
+        other._set_up(arguments, ref, self.model.authors.with_callers(), title, inherited)
         return other
 
     def __repr__(self) -> str:
@@ -112,11 +113,12 @@ class Project(System):
         self,
         arguments: dict[str, Any],
         ref: str | None,
-        test_modules: frozenset[str],
+        authors: Authors,
         title: str | None = None,
+        inherited: frozenset[str] = frozenset(),
     ) -> None:
         __tracebackhide__ = True
-        recipe = _recipe(arguments, ref, test_modules, title)
+        recipe = _recipe(arguments, ref, authors, title, inherited)
         object.__setattr__(self, "_arguments", arguments)
         super().__init__(
             model=recipe,
@@ -129,8 +131,12 @@ class Project(System):
 
 
 def _recipe(
-    given: dict[str, Any], ref: str | None, test_modules: frozenset[str], title: str | None
-) -> Recipe:
+    given: dict[str, Any],
+    ref: str | None,
+    authors: Authors,
+    title: str | None,
+    inherited: frozenset[str],
+) -> ProjectMaker:
     work_tree: Path = given["repo"]
     train, data, timeout = given["train"], given["data"], given["timeout"]
     if (train is None) != (data is None):
@@ -148,7 +154,7 @@ def _recipe(
         working_folder() / Path(each).expanduser() for each in one_or_more(given["writable"])
     ]
     cwd = name_inside(work_tree, given["cwd"] or ".", "cwd")
-    return Recipe(
+    return ProjectMaker(
         title=title or given["name"] or work_tree.name,
         work_tree=work_tree,
         ref=ref,
@@ -164,7 +170,8 @@ def _recipe(
         writable=tuple(map(os.path.realpath, writable)),
         timeout=timeout,
         import_path=(str(work_tree / cwd), *import_path()),
-        test_modules=test_modules,
+        authors=authors,
+        inherited=inherited,
     )
 
 

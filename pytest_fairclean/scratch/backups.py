@@ -6,45 +6,86 @@ import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from .folders import in_other_processes, mark_as_backup, own_path
+from .folders import in_other_processes, keep_beside, mark_as_backup, own_path
 from .layout import Stamp, stamp_of
 
 _UNKNOWN: Stamp = 0, 0, 0, 0
+_IS_NEW = ".is-new"
 
 
 class Backups:
-    """Keeps each file before its first change, and puts them all back."""
+    """Keeps each file before its first change, puts them all back, and removes new ones."""
 
     def __init__(self) -> None:
         self._stamps: dict[str, Stamp | None] = {}
-        """None for a path that held no file."""
+        """None for a path that held nothing."""
+        self._replaced: set[str] = set()
+        """The paths at which the team's code may have put another file."""
 
-    def keep(self, path: str) -> None:
-        """Keep a file or a link, or all that a folder holds."""
+    def keep(self, path: str, *, in_place: bool = False) -> None:
+        """Keep a file or a link, all that a folder holds, or that nothing is there."""
+        if not in_place:
+            self._replaced.add(path)
         if os.path.isdir(path) and not os.path.islink(path):
             for name in os.listdir(path):
                 self.keep(os.path.join(path, name))
         elif path not in self._stamps:
-            stamp = stamp_of(path) if os.path.isfile(path) or os.path.islink(path) else None
-            if _take_over(path):
-                stamp = _UNKNOWN
-            elif stamp:
-                part = own_path("backup-in-the-making")
-                shutil.copy2(path, part, follow_symlinks=False)
-                if _take_over(path):
-                    part.unlink()
-                else:
-                    part.replace(own_path(_name_for(path)))
-            if stamp:
-                mark_as_backup(_name_for(path), path)
-            self._stamps[path] = stamp
+            self._stamps[path] = _back_up(path)
 
     def restore(self) -> None:
-        """Put back the files that have changed."""
+        """Undo the changes, the last first, so that a new folder is empty when its turn comes."""
         with ExitStack() as restores:  # one that fails must not stop the others
             for path, stamp in self._stamps.items():
-                if stamp:
+                if stamp is None:
+                    restores.callback(_remove_new, path)
+                elif path not in self._replaced and _is_another_file(path, stamp):
+                    restores.callback(_put_beside, path)
+                else:
                     restores.callback(_put_back, path, stamp)
+
+
+def is_backed_up_elsewhere(path: str) -> bool:
+    return bool(in_other_processes(_name_for(path)))
+
+
+def _back_up(path: str) -> Stamp | None:
+    name = _name_for(path)
+    stamp = stamp_of(path)
+    if _take_over(path):
+        stamp = _UNKNOWN
+    elif stamp is None or in_other_processes(name + _IS_NEW):
+        own_path(name + _IS_NEW).touch()
+        return None
+    else:
+        part = own_path("backup-in-the-making")
+        shutil.copy2(path, part, follow_symlinks=False)
+        if _take_over(path):
+            part.unlink()
+        else:
+            part.replace(own_path(name))
+    mark_as_backup(name, path)
+    return stamp
+
+
+def _is_another_file(path: str, stamp: Stamp) -> bool:
+    """Tell whether a new file has taken its place, as when an editor saves."""
+    now = stamp_of(path)
+    return stamp != _UNKNOWN and now is not None and now[-1] != stamp[-1]
+
+
+def _put_beside(path: str) -> None:
+    backup = own_path(_name_for(path))
+    keep_beside(str(backup), path)
+    backup.unlink()
+
+
+def _remove_new(path: str) -> None:
+    """Leave a folder that others have put files in, and a file that another worker still uses."""
+    mark = _name_for(path) + _IS_NEW
+    own_path(mark).unlink()
+    if not in_other_processes(mark):
+        with suppress(OSError):
+            (os.rmdir if os.path.isdir(path) and not os.path.islink(path) else os.unlink)(path)
 
 
 def _put_back(path: str, stamp: Stamp) -> None:

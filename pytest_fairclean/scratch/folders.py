@@ -11,6 +11,7 @@ import shutil
 import tempfile
 from contextlib import suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
@@ -50,6 +51,17 @@ def in_other_processes(name: str) -> list[Path]:
 def mark_as_backup(name: str, original: str) -> None:
     """Have `own_path(name)` put beside its original, should this process be killed."""
     own_path(name + _BELONGS_AT).write_bytes(os.fsencode(original))
+
+
+def keep_beside(earlier: str, original: str) -> str:
+    """Save an earlier version of a file beside it, and over no other. Give its path."""
+    names = (f"{original}{_RESCUED}{f'-{number}' if number > 1 else ''}" for number in count(1))
+    path = next(
+        name for name in names if not os.path.lexists(name) or filecmp.cmp(name, earlier, False)
+    )
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    shutil.copy2(earlier, path)
+    return path
 
 
 def is_scratch(name: str) -> bool:
@@ -92,8 +104,7 @@ def _rescue_backups(contents: Path) -> None:
         backup = mark.with_suffix("")
         original = Path(os.fsdecode(mark.read_bytes()))
         if backup.is_file() and not (original.is_file() and filecmp.cmp(backup, original)):
-            original.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(backup, f"{original}{_RESCUED}")
+            keep_beside(str(backup), str(original))
 
 
 def _others_of_the_user(own: Path) -> list[Path]:

@@ -14,6 +14,8 @@ from .folders import is_scratch
 
 MOST_ENTRIES = 10_000
 MOST_BYTES = 256 * 2**20
+MOST_WATCHED = 200_000
+"""Of the entries in folders that are linked for their size."""
 
 _MARKS_OF_A_PROJECT = (".git", "pyproject.toml", "setup.py")
 _FOLDERS_OF_TOOLS = {".git", "__pycache__", "node_modules"}
@@ -52,8 +54,8 @@ class Layout:
     links: set[str] = field(default_factory=set)
     own_links: set[str] = field(default_factory=set)
     """The project's own links, which lead to the mirror's version of their target."""
-    too_large: list[str] = field(default_factory=list)
-    """The project's files among the `links`."""
+    not_copied: list[str] = field(default_factory=list)
+    """The project's files among the `links`, or in a folder that is."""
 
 
 def layout_around(working: Path) -> Layout:
@@ -71,29 +73,55 @@ def layout_around(working: Path) -> Layout:
                 layout.own_links.add(entry.path)
             elif entry.is_file():
                 files.append(entry.path)
-            elif entry.is_dir() and entry.name not in _FOLDERS_OF_TOOLS:
+            elif _is_teams_folder(entry):
                 (hidden if entry.name.startswith(".") else pending).append(entry.path)
             else:
                 layout.links.add(entry.path)
 
+    beyond: list[os.DirEntry[str]] = []
+    crowded: list[str] = []
     room = MOST_ENTRIES
     for folder in way_up:
         entries = [each for each in _entries(str(folder)) or [] if each.path not in layout.folders]
         own = _of_the_project(entries, folder) if folder.is_relative_to(project) else []
         layout.links.update(each.path for each in set(entries) - set(own[:room]))
         take(own[:room])
+        beyond += own[room:]
         room -= len(own[:room])
     while pending or hidden:
         path = (pending or hidden).popleft()
         found = _entries(path, room + 1)
         if found is None or len(found) > room or _MARKS_OF_A_TOOL & {e.name for e in found}:
             layout.links.add(path)
+            crowded += [path] if found and len(found) > room else []
         else:
             layout.folders.add(path)
             take(found)
             room -= len(found)
     _copy_the_smallest(files, layout)
+    crowded += [each.path for each in beyond if _is_teams_folder(each)]
+    layout.not_copied += [each.path for each in beyond if each.is_file(follow_symlinks=False)]
+    layout.not_copied += _files_in(crowded)
     return layout
+
+
+def _files_in(folders: list[str]) -> list[str]:
+    """List the files in folders, the nearest first, as far as they are watched."""
+    files = []
+    pending = deque(folders)
+    room = MOST_WATCHED
+    while pending and room:
+        folder = pending.popleft()
+        if not any(os.path.exists(os.path.join(folder, mark)) for mark in _MARKS_OF_A_TOOL):
+            found = _entries(folder, room) or []
+            files += [each.path for each in found if each.is_file(follow_symlinks=False)]
+            pending += [each.path for each in found if _is_teams_folder(each)]
+            room -= len(found)
+    return files
+
+
+def _is_teams_folder(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir(follow_symlinks=False) and entry.name not in _FOLDERS_OF_TOOLS
 
 
 def _copy_the_smallest(files: list[str], layout: Layout) -> None:
@@ -103,8 +131,8 @@ def _copy_the_smallest(files: list[str], layout: Layout) -> None:
         if room >= 0:
             layout.copies[path] = stamp
         else:
-            layout.too_large.append(path)
-    layout.links.update(layout.too_large)
+            layout.not_copied.append(path)
+            layout.links.add(path)
 
 
 def _entries(folder: str, most: int | None = None) -> list[os.DirEntry[str]] | None:

@@ -2,12 +2,12 @@
 
 It runs in a mirror of the working folder, since files that are written from C pass every hook.
 A write from Python that would still reach a file of the project is undone afterwards.
+Any other change to its files is told of.
 """
 
 import os
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
@@ -18,9 +18,11 @@ from typing import Any
 from ..authorship import KNOWN_LIBRARIES, OUR_PACKAGE, code_in, is_teams, library_of
 from .backups import Backups
 from .folders import is_scratch, new_folder
-from .layout import layout_around, project_of, stamp_of
+from .layout import layout_around, project_of
 from .tree import Tree
-from .writes import Write, watching
+from .watch import telling_of_changes
+from .write_events import Write
+from .writes import watching
 
 _WRITE_NO_FILES = {*KNOWN_LIBRARIES, *sys.stdlib_module_names, OUR_PACKAGE, "polars", "pyarrow"}
 
@@ -70,16 +72,20 @@ class Mirror:
         """Keep a write in the mirror or, if it is meant for a real file, keep that file."""
         path = os.path.abspath(write.path)
         if not write.follows_links:
-            path, name = os.path.split(path)
+            path = os.path.dirname(path)
         if self.top and Tree(self.top).holds(path):
             Tree(self.top).detach(path, keeps_content=write.keeps_content)
             return
-        real = Path(os.path.realpath(path), "" if write.follows_links else name)
+        real = Path(write.real_path)
         is_a_tools = any(is_scratch(part) or part == "__pycache__" for part in real.parts)
-        if write.only_adds or is_a_tools or _is_in(real, self.ours | _state.ours):
+        if is_a_tools or _is_in(real, self.ours | _state.ours):
             return
-        if _is_in(real, self.projects) or _is_in(Path(path), self.projects):
-            backups.keep(str(real))
+        if not (_is_in(real, self.projects) or _is_in(Path(path), self.projects)):
+            return
+        if write.is_shared and real.exists():  # to put it back might undo what others add
+            _state.shared.add(str(real))
+        elif write.reaches_inside or not real.is_dir():
+            backups.keep(str(real), in_place=write.follows_links and not write.reaches_inside)
 
 
 @dataclass
@@ -91,7 +97,10 @@ class _State:
     mirrored: Path | None = None
     """The working folder that the tree was last made to match."""
     matches: int = 0
-    linked_files: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    """Those of the project."""
+    shared: set[str] = field(default_factory=set)
+    """Real files that the team's code has opened to add to."""
     code_folders: set[Path] = field(default_factory=set)
     ours: set[Path] = field(default_factory=set)
 
@@ -153,7 +162,7 @@ def _in_mirror(afresh: bool) -> Iterator[None]:
             mirror = _state.inside
             if mirror is None:
                 mirror = _up_to_date(afresh)
-                stack.enter_context(_telling_of_changes_to(_state.linked_files))
+                stack.enter_context(_telling_of_changes())
             stack.enter_context(mirror.entered())
         yield
 
@@ -165,7 +174,7 @@ def _up_to_date(afresh: bool) -> Mirror:
         layout = layout_around(working)
         tree.match(layout)
         _state.matches += 1
-        _state.linked_files = layout.too_large
+        _state.files = [*layout.copies, *layout.not_copied]
     _state.mirrored = working
     projects = frozenset([project_of(working), *_state.code_folders])
     return Mirror(tree.top if tree else None, working, projects)
@@ -194,20 +203,14 @@ def _imports_from(working: Path) -> Iterator[None]:
         sys.path[:] = [originals.get(id(each), each) for each in sys.path]
 
 
-@contextmanager
-def _telling_of_changes_to(linked_files: list[str]) -> Iterator[None]:
-    """Warn of a write through a link, which cannot be undone."""
-    before = {path: stamp_of(path) for path in linked_files}
-    yield
-    for path, stamp in before.items():
-        now = stamp_of(path)
-        if stamp and (now is None or now[:2] != stamp[:2]):
-            warnings.warn(
-                f"{path} changed while your code ran. It is too large for the scratch copy, so it "
-                "could not be kept. If your code saves it, it now holds a test's result: make it "
-                "again, and move the saving out of the code that is tested.",
-                stacklevel=1,
-            )
+def _telling_of_changes() -> AbstractContextManager[None]:
+    def is_ours(path: str) -> bool:
+        return _is_in(Path(path), frozenset(_state.ours))
+
+    if (tree := _tree(os.getpid())) is None:
+        return nullcontext()
+    _state.shared.clear()
+    return telling_of_changes(_state.files, tree, is_ours, _state.shared)
 
 
 def _is_in(path: Path, folders: frozenset[Path]) -> bool:

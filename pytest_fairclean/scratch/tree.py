@@ -61,6 +61,14 @@ class Tree:
         else:
             self._copied[real] = stamp, stamp_of(place)
 
+    def copy_of(self, real: str, stamp: Stamp) -> str | None:
+        """Give the path of a file's copy, if that holds what the file did at this stamp."""
+        place = self.place_of(real)
+        if real not in self._copied:
+            return None
+        original, copied = self._copied[real]
+        return place if original[:2] == stamp[:2] and copied == stamp_of(place) else None
+
     def detach(self, path: str, *, keeps_content: bool) -> None:
         """Replace each link on the way to a path, so that a write there stays in the mirror.
 

@@ -92,17 +92,20 @@ def test_our_relative_paths_keep_their_meaning(data, project):
     assert Path("report.md").exists()
 
 
-def test_workers_keep_the_files_too(data, project, monkeypatch):
+def test_workers_keep_the_files_too(data, project, monkeypatch, tmp_path_factory):
     def model(train, test):
         write_from_c("scaler.bin")
         if os.getpid() != parent:
             (project / "model.bin").write_text("fold")
-            (project / "a worker ran").touch()
+            (project / "new.bin").touch()
+            (outside / "a worker ran").touch()
         return test["income"] > 50
 
     parent = os.getpid()
+    outside = tmp_path_factory.mktemp("outside")
     monkeypatch.setattr(parallel, "_WORTH_PROCESSES", 0)
     monkeypatch.setattr(parallel, "cores", lambda n_jobs: 2)
     before = contents(project)
     assess(data, System(model=model), folds=4, repeats=1)
-    assert contents(project) == before | {"a worker ran": b""}
+    assert contents(project) == before
+    assert (outside / "a worker ran").exists()

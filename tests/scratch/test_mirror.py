@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn.impute import SimpleImputer
@@ -48,7 +51,10 @@ def project(tmp_path, monkeypatch):
 
 WRITES = {
     "overwrite": lambda at: (at / "model.bin").write_text("fold"),
-    "append": lambda at: (at / "model.bin").open("a").close() or os.truncate(at / "model.bin", 2),
+    "truncate": lambda at: os.truncate(at / "model.bin", 2),
+    "new": lambda at: (at / "new/deep").mkdir(parents=True) or (at / "new/deep/a").touch(),
+    "link": lambda at: (at / "newest").symlink_to("model.bin"),
+    "save by renaming": lambda at: shutil.copy(at / "notebooks/a", at / "b").replace(at / "latest"),
     "through their link": lambda at: (at / "latest/model.bin").write_text("fold"),
     "remove": lambda at: (at / "models/v1/model.bin").unlink(),
     "remove their link": lambda at: (at / "latest").unlink(),
@@ -68,6 +74,7 @@ def test_no_write_from_python_outlasts_a_call(project, monkeypatch, write, way):
         raise ZeroDivisionError
     assert contents(project.parent) == before
     assert Path.cwd() == project
+    assert not (project / "new").exists()
 
 
 def test_writes_from_c_and_new_files_stay_in_the_mirror(project, monkeypatch):
@@ -114,8 +121,73 @@ def test_history_environments_and_large_files_are_linked(project, monkeypatch):
             file.write("y")
         assert Path("large").read_text() == "x" * 101 + "y"
     assert Path("large").read_text() == "x" * 101
-    with pytest.warns(UserWarning, match="large changed while your code ran"), mirrored(code):
+    with pytest.warns(UserWarning, match="large' could not be kept"), mirrored(code):
         write_from_c("large")
+
+
+def add_a_run(path):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("create table if not exists runs (a)")
+        database.execute("insert into runs values (1)")
+
+
+def add_a_line(path):
+    with open(path, "a") as file:
+        file.write("fold")
+
+
+def run_elsewhere(command):
+    subprocess.run(command, shell=True, check=True)
+
+
+@pytest.mark.parametrize("write", [write_from_c, add_a_run, add_a_line, os.unlink])
+def test_a_write_that_is_not_known_to_be_the_codes_alone_keeps_the_earlier_file(project, write):
+    add_a_run("runs")
+    before = Path("runs").read_bytes()
+    if write is os.unlink:
+        write = lambda path: run_elsewhere(f"rm {path}")  # noqa: E731
+    with (  # noqa: PT012
+        pytest.warns(UserWarning, match=r"earlier content is in .*runs\.before-fairclean"),
+        pytest.raises(ZeroDivisionError),
+        mirrored(code),
+    ):
+        write(project / "runs")
+        raise ZeroDivisionError
+    assert Path("runs.before-fairclean").read_bytes() == before
+    assert contents(project).get("runs") != before
+
+
+@pytest.mark.filterwarnings("ignore:Files of your project changed")
+def test_the_first_kept_file_outlasts_later_calls(project):
+    for number in range(3):  # older pandas opens it from Python, and it is put back
+        with mirrored(code):
+            pd.DataFrame({"a": [number]}).to_parquet(project / "model.bin")
+    files = contents(project)
+    assert files.get("model.bin.before-fairclean", files["model.bin"]) == b"shipped"
+
+
+def test_what_others_write_meanwhile_stays(project):
+    with mirrored(code):
+        run_elsewhere(f"cd {project} && echo more >> notebooks/a && echo new > notes")
+    with pytest.warns(UserWarning, match="earlier content is in"), mirrored(code):  # noqa: PT031
+        (project / "model.bin").write_text("fold")
+        run_elsewhere(f"cd {project} && echo edited > saving && mv saving model.bin")
+    texts = [Path(name).read_text() for name in ("notebooks/a", "notes", "model.bin")]
+    assert texts == ["shippedmore\n", "new\n", "edited\n"]
+    assert [path.read_text() for path in project.rglob("*.before-*")] == ["shipped"]
+
+
+@pytest.mark.parametrize("most", [0, 5])
+def test_a_folder_with_too_many_files(project, monkeypatch, most):
+    monkeypatch.setattr(layout, "MOST_ENTRIES", most)
+    add_a_run("models/runs.db")
+    before = contents(project)
+    with mirrored(code):
+        assert Path("models").is_symlink()
+        add_a_run("models/runs.db")
+    assert contents(project) == before
+    with pytest.warns(UserWarning, match=r"v1/model\.bin' could not be kept"), mirrored(code):
+        write_from_c("models/v1/model.bin")
 
 
 def test_the_keys_in_a_home_folder_are_not_copied(project, monkeypatch):

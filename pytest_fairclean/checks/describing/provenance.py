@@ -6,7 +6,6 @@ Text is given only where it is an option of a well-known estimator. Any other ma
 """
 
 import dataclasses
-import dis
 import hashlib
 import inspect
 import sys
@@ -14,7 +13,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sized
 from contextlib import suppress
 from functools import cache, partial
 from numbers import Number
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +28,7 @@ from ...authorship import (
     origin_of,
 )
 from ...evaluation.systems.specs import SYSTEM_SETTINGS
+from ...holdings import codes_in, items_in, operands_in, variables_of
 from ...report.records.checks import SystemRecord
 from ...report.wording.words import counted
 from ...settings import Settings
@@ -181,16 +181,8 @@ class _Reader:
             self.commits.update(filter(None, [origin.get("commit")]))
             self._code.extend(filter(None, [origin.get("code_hash")]))
             return []
-        if isinstance(value, dict):
-            return [part for item in value.items() for part in item]
-        if isinstance(value, set | frozenset):
-            return sorted(value, key=repr)
-        if isinstance(value, list | tuple):
-            return value
-        if isinstance(value, partial):
-            return [value.func, value.args, value.keywords]
-        if inspect.ismethod(value):
-            return [value.__func__, value.__self__]
+        if isinstance(value, dict | set | frozenset | list | tuple | partial | MethodType):
+            return items_in(value)
         if isinstance(value, property):
             return [value.fget]
         if wrapped := inspect.getattr_static(value, "__wrapped__", None):
@@ -260,23 +252,8 @@ def _parameters(value: Any) -> dict[str, Any]:
 
 def _read_by(function: FunctionType) -> list[Any]:
     """List what a function reads beside its arguments: globals, closures, defaults and imports."""
-    found: list[Any] = [function.__defaults__, function.__kwdefaults__]
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # not yet assigned
-            found.append(cell.cell_contents)
-    pending = [function.__code__]
-    while pending:
-        code = pending.pop()
-        pending += [each for each in code.co_consts if isinstance(each, CodeType)]
-        # These tell lambdas on one line apart, and stand in where there is no source.
+    found = [value for _, value in variables_of(function)]
+    # These tell lambdas on one line apart, and stand in where there is no source.
+    for code in codes_in(function.__code__):
         found += [code.co_names, [each for each in code.co_consts if isinstance(each, _SCALARS)]]
-        for name in code.co_names:
-            if name in function.__globals__:
-                found.append(function.__globals__[name])
-        for name in _imports(code):
-            found.append(sys.modules.get(name))
-    return found
-
-
-def _imports(code: CodeType) -> list[str]:
-    return [each.argval for each in dis.get_instructions(code) if each.opname == "IMPORT_NAME"]
+    return found + [sys.modules.get(name) for name in operands_in(function.__code__, "IMPORT_NAME")]

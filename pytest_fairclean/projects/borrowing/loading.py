@@ -12,8 +12,8 @@ from ..arguments import Place, included, repository_at
 from ..copies.repository import commit_of
 from ..copies.snapshot import Snapshot, take_snapshot
 from ..inside.imports import PROJECT_FILES
-from ..origins import remember
 from ..processes.surroundings import Surroundings, import_path
+from ..refusals.origins import remember
 from .interpreter import Revision
 from .stand_ins import FIND, Sealed, call, cannot_give
 

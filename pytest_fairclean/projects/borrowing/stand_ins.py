@@ -19,8 +19,8 @@ import numpy as np
 import pandas as pd
 
 from ...errors import UsageError
-from ..inside.tables import TablePickler
-from ..origins import remember
+from ..inside.pickling import TablePickler
+from ..refusals.origins import remember
 from .interpreter import Revision
 
 FIND = object()

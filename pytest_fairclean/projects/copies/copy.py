@@ -13,7 +13,8 @@ from pathlib import Path, PurePosixPath
 
 from ...errors import UsageError
 from ...scratch.folders import new_folder
-from .files import File, Stamp, stamp_of
+from ...scratch.layout import Stamp, stamp_of
+from .files import File
 from .repository import add_reading_store
 from .snapshot import Snapshot
 
@@ -33,7 +34,7 @@ class Copy:
         self.folder = folder or new_folder("copy")
         self.root = self.folder / "repository"
         self.own = self.folder / "own"
-        self._written: dict[str, tuple[File, Stamp]] = {}
+        self._written: dict[str, tuple[File, Stamp | None]] = {}
 
     def reset(self, snapshot: Snapshot) -> None:
         """Make it hold this snapshot, and nothing that an earlier run has left."""
@@ -55,6 +56,15 @@ class Copy:
         for name, target in snapshot.links.items():
             (self.root / name).symlink_to(self._link_target(snapshot.work_tree, name, target))
         add_reading_store(self.root, snapshot.store, snapshot.head)  # scripts may record the commit
+        self._wait_for_the_clock()
+
+    def _wait_for_the_clock(self) -> None:
+        """Let the disk's coarse clock tick, so that any write from now on changes a stamp."""
+        os.utime(self.own)
+        written = self.own.stat().st_mtime_ns
+        while self.own.stat().st_mtime_ns == written:
+            time.sleep(0.001)
+            os.utime(self.own)
 
     def _prune(self, folder: str, files: dict[str, File], folders: set[str]) -> Iterator[str]:
         """Remove what does not belong in a folder, and yield the files that are still right."""
@@ -74,17 +84,16 @@ class Copy:
             return False
         file, stamp = self._written[name]
         is_wanted = file.digest == wanted.digest and not file.unfetched_from
-        return is_wanted and stamp == stamp_of(os.lstat(entry))
+        return is_wanted and stamp == stamp_of(entry.path)
 
     def _write(self, name: str, file: File) -> None:
         path = os.path.join(self.root, name)
         with suppress(FileNotFoundError):
             shutil.copyfile(file.source, path)
-            status = os.stat(file.source)
-            if stamp_of(status) == file.stamp:
-                os.chmod(path, status.st_mode | stat.S_IWUSR)
+            if stamp_of(file.source) == file.stamp:
+                os.chmod(path, os.stat(file.source).st_mode | stat.S_IWUSR)
                 os.utime(path, (_LONG_AGO, _LONG_AGO))
-                self._written[name] = file, stamp_of(os.stat(path))
+                self._written[name] = file, stamp_of(path)
                 return
         raise UsageError(f"{name} was changed while the gate ran. Run it again.")
 
@@ -122,7 +131,7 @@ class Copy:
 
     def set_aside(self) -> "Copy":
         """Move it to where it outlasts this run, for someone to look into a failure."""
-        kept = Copy(Path(tempfile.mkdtemp(prefix=_KEPT)).resolve())
+        kept = Copy(Path(tempfile.mkdtemp(prefix=_kept_by_this_run())).resolve())
         self.root.rename(kept.root)
         self.own.rename(kept.own)
         return kept
@@ -148,8 +157,14 @@ def _remove_those_set_aside() -> None:
     """Remove the copies that failed in earlier runs. Those of other users refuse."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_KEPT}*"):
         with suppress(OSError):
-            if folder.lstat().st_mtime < _STARTED:
+            is_ours = folder.name.startswith(_kept_by_this_run())
+            if not is_ours and folder.lstat().st_mtime < _STARTED:
                 _remove(folder)
+
+
+def _kept_by_this_run() -> str:
+    """Give the start of their names, which is the same for all the workers of a run."""
+    return f"{_KEPT}{os.environ.get('PYTEST_XDIST_TESTRUNUID', os.getpid())}-"
 
 
 def _with_parents(folders: set[str]) -> set[str]:

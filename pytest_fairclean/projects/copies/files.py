@@ -13,6 +13,7 @@ import xxhash
 
 from ...errors import UsageError
 from ...scratch.folders import new_folder
+from ...scratch.layout import Stamp, stamp_of
 from .repository import GitError, add_reading_store, find_commit, git, listed
 
 _POINTER = re.compile(rb"version https://git-lfs\S+\s.*?oid sha256:([0-9a-f]{64})", re.DOTALL)
@@ -21,18 +22,11 @@ _REACHES_A_REMOTE = re.compile(r"(remote|url|http|credential|lfs)\.(?!storage$)|
 _FETCH_ANYTHING = {"lfs.fetchinclude": "", "lfs.fetchexclude": ""}
 _fetching = threading.Lock()
 
-Stamp = tuple[int, int, int]
-
-
-def stamp_of(status: os.stat_result) -> Stamp:
-    """Give what changes whenever a file is written or replaced."""
-    return status.st_size, status.st_mtime_ns, status.st_ino
-
 
 @dataclass(frozen=True)
 class File:
     source: str
-    stamp: Stamp
+    stamp: Stamp | None
     digest: str
     """Of the contents and the mode."""
     unfetched_from: Path | None = None
@@ -41,20 +35,21 @@ class File:
     @classmethod
     def read(cls, source: str, store: Path) -> "File":
         """Hash a file of the repository in `store`. An LFS pointer gives way to its object."""
+        stamp = stamp_of(source)
         status = os.stat(source)
         is_program = bool(status.st_mode & stat.S_IXUSR)
         with open(source, "rb") as file:
             if status.st_size > _POINTER_BYTES:
                 digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
-                return cls(source, stamp_of(status), f"{digest} {is_program}")
+                return cls(source, stamp, f"{digest} {is_program}")
             contents = file.read()
         pointer = _POINTER.match(contents)
         if pointer:
             name = pointer[1].decode()
             if (local := store / "lfs" / "objects" / name[:2] / name[2:4] / name).is_file():
-                return cls.read(str(local), store)
+                return cls.read(str(local.resolve()), store)
         digest = f"{xxhash.xxh3_128_hexdigest(contents)} {is_program}"
-        return cls(source, stamp_of(status), digest, store if pointer else None)
+        return cls(source, stamp, digest, store if pointer else None)
 
     def fetched(self, name: str) -> "File":
         """Download the object that this points to, to a scratch folder."""
@@ -64,7 +59,7 @@ class File:
             return local  # the team has fetched it since
         with _fetching:
             source = _download(self.unfetched_from, Path(self.source).read_bytes(), name)
-        return replace(self, source=str(source), stamp=stamp_of(source.stat()), unfetched_from=None)
+        return replace(self, source=str(source), stamp=stamp_of(str(source)), unfetched_from=None)
 
 
 @cache

@@ -1,10 +1,12 @@
 """What a copy holds: the files of the work tree or of a commit."""
 
+import filecmp
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
 from ...arrays import digest
@@ -14,6 +16,7 @@ from .files import File
 from .repository import SUBMODULE, GitError, find_commit, git, listed, store_of
 
 _SECRETS = ".env"
+_INIT = "/__init__"
 _NOT_FOR_SCRIPTS = "__pycache__/", ".egg-info/", ".dist-info/"
 """If they were empty, Python would take the last two for a broken install."""
 _UNTRACKED = "--others", "--exclude-standard"
@@ -46,6 +49,42 @@ class Snapshot:
     def digest(self) -> str:
         return digest(repr(sorted(self.contents.items())))
 
+    @cached_property
+    def modules(self) -> dict[str, list[str]]:
+        """By name, the files of either side's modules and packages that lie in no package."""
+        modules = defaultdict(set)
+        for names in set(self.contents), set(self.todays_names):
+            for name in names:
+                if name.endswith(".py"):
+                    stem = name.removesuffix(".py").removesuffix(_INIT)
+                    parent, slash, module = stem.rpartition("/")
+                    if f"{parent}{slash}__init__.py" not in names or not parent:
+                        modules[module].add(name)
+        return {module: sorted(names) for module, names in modules.items()}
+
+    @cached_property
+    def changed_modules(self) -> list[str]:
+        """Those files of `modules` whose module or package is not the same today."""
+        if self.commit is None:
+            return []
+        modules = {name for names in self.modules.values() for name in names}
+        changed = set()
+        for name in self.files.keys() | self.todays_names:
+            packages = [f"{folder}{_INIT}.py" for folder in PurePosixPath(name).parents]
+            owners = modules.intersection([name, *packages]) - changed
+            if owners and self.differs_today(name):
+                changed |= owners
+        return sorted(changed)
+
+    def differs_today(self, name: str) -> bool:
+        """Tell whether the work tree has another file of this name, or just one side has any."""
+        today = self.work_tree / name
+        if today.is_symlink():
+            return self.links.get(name) != os.readlink(today)
+        if name not in self.files or not today.is_file():
+            return name in self.files or name in self.links or today.is_file()
+        return not filecmp.cmp(self.files[name].source, today, shallow=False)
+
     def differences(self, other: "Snapshot") -> list[str]:
         """List the files that one lacks, or holds with other contents."""
         return sorted({name for name, _ in self.contents.items() ^ other.contents.items()})
@@ -77,17 +116,35 @@ def take_snapshot(
         snapshot.files |= stored.files
         snapshot.links |= stored.links
     named = set(_matches(work_tree, include))
-    for name in snapshot.contents.keys() - named:
-        if name.rpartition("/")[2] == _SECRETS:
-            snapshot.discard(name)
+    _withhold_secrets(snapshot, named)
     # A file that git knows on either side belongs to that side alone.
-    snapshot.included = sorted(named - today.keys() - snapshot.contents.keys() - {without})
+    snapshot.included = sorted(
+        name
+        for name in named - today.keys() - snapshot.contents.keys() - {without}
+        if os.path.lexists(work_tree / name)
+    )
     for name in snapshot.included:
         snapshot.add(name, os.path.join(work_tree, name), snapshot.store)
     if without:
         snapshot.discard(without)
     snapshot.folders = set(_folders_without_files(work_tree))
     return snapshot
+
+
+def _withhold_secrets(snapshot: Snapshot, named: set[str]) -> None:
+    """Leave out each `.env` that is not named, unless that would hide a change."""
+    held = {name for name in snapshot.contents if name.rpartition("/")[2] == _SECRETS} - named
+    if snapshot.commit is not None:
+        tracked = listed(snapshot.work_tree, "ls-files", "--", _SECRETS, f"*/{_SECRETS}")
+        for name in sorted(held.union(tracked) - named):
+            if snapshot.differs_today(name):
+                raise UsageError(
+                    f"{name} is tracked by git, and differs from that of {snapshot.commit[:12]}. "
+                    "Copies leave it out as it may hold secrets, so its change would not be "
+                    f"judged. To give each side its own, pass include=[{name!r}]."
+                )
+    for name in held:
+        snapshot.discard(name)
 
 
 def _todays_files(work_tree: Path) -> Iterator[tuple[str, Path]]:
@@ -106,6 +163,10 @@ def _todays_files(work_tree: Path) -> Iterator[tuple[str, Path]]:
 def _matches(work_tree: Path, patterns: Sequence[str]) -> Iterator[str]:
     for pattern in patterns:
         if not (found := list(work_tree.glob(pattern))):
+            with suppress(GitError):  # or there is no commit
+                if git(work_tree, "rev-list", "-1", "--all", "--", f":(literal){pattern}"):
+                    yield pattern  # a ref has it, though today's side does not
+                    continue
             raise UsageError(
                 f"include= names {pattern!r}, and {work_tree} holds no such file. "
                 "Give its path from the top of the repository."

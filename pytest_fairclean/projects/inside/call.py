@@ -4,7 +4,7 @@ import pickle
 import sys
 import traceback
 
-from .tables import TablePickler
+from .pickling import TablePickler
 
 
 def main() -> None:

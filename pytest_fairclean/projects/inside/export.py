@@ -18,8 +18,8 @@ from typing import Any
 
 import cloudpickle
 
+from .pickling import TablePickler
 from .rules import is_within
-from .tables import TablePickler
 
 _SPECIAL_METHODS = "__init__", "__call__", "__len__", "__getitem__", "__contains__"
 _OWN_PICKLING = {"__reduce__", "__reduce_ex__", "__new__", "__slots__"}

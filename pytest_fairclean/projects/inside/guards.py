@@ -5,29 +5,18 @@ from __future__ import annotations
 import os
 import sys
 from _thread import get_ident
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .rules import Rules, is_within
 
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-# For each event, the positions of the paths that it changes, each with that of its `dir_fd`.
-_CHANGES: dict[str, dict[int, int | None]] = {
-    "os.chmod": {0: 2},
-    "os.chown": {0: 3},
-    "os.link": {0: 2, 1: 3},
-    "os.mkdir": {0: 2},
-    "os.remove": {0: 1},
-    "os.rename": {0: 2, 1: 3},
-    "os.rmdir": {0: 1},
-    "os.symlink": {1: 2},
-    "os.truncate": {0: None},
-    "os.utime": {0: 3},
-    "shutil.rmtree": {0: None},
-}
-_SPARE_A_LINKS_TARGET = {"os.remove", "os.rename", "os.symlink"}
+if TYPE_CHECKING:
+    from ...scratch.write_events import EVENTS, Write, writes_in
+else:  # sitecustomize has added its folder to this package
+    from .write_events import EVENTS, writes_in
+
 _SENDING = {"socket.connect", "socket.sendto", "socket.sendmsg"}
 _LOOKING_UP = {"socket.getaddrinfo", "socket.gethostbyname"}
-_WATCHED = {"open", "sqlite3.connect", *_CHANGES, *_SENDING, *_LOOKING_UP}
+_WATCHED = {*EVENTS, *_SENDING, *_LOOKING_UP}
 _DEVICES = "/dev", "/proc"
 
 
@@ -53,14 +42,11 @@ class Guards:
             self._check_address(arguments[1])
         elif event in _LOOKING_UP:
             self._check_host(arguments[0])
-        elif event in _CHANGES:
-            self._check_change(event, arguments)
-        elif not isinstance(arguments[0], int):
-            path = os.fsdecode(arguments[0])
-            if event == "open" and not arguments[2] & _WRITING:
-                self._check_read(path)
-            elif event == "open" or "mode=ro" not in path:
-                self._check_write(os.path.realpath(path))
+        elif writes := writes_in(event, arguments):
+            for write in writes:
+                self._check_write(write)
+        elif event == "open" and not isinstance(arguments[0], int):
+            self._check_read(os.fsdecode(arguments[0]))
 
     def _check_address(self, address: Any) -> None:
         if self._rules.network or address is None:
@@ -85,22 +71,6 @@ class Guards:
             "what your team relies on. Switch that off with env=, or allow it with network=True."
         )
 
-    def _check_change(self, event: str, arguments: tuple[Any, ...]) -> None:
-        for position, folder in _CHANGES[event].items():
-            if isinstance(arguments[position], int):
-                continue
-            path = os.fsdecode(arguments[position])
-            has_folder = folder is not None and arguments[folder] not in (None, -1)
-            if has_folder and not os.path.isabs(path):  # as within rmtree, which was checked
-                continue
-            if event == "os.mkdir" and os.path.isdir(path):
-                continue
-            if event in _SPARE_A_LINKS_TARGET:
-                parent, name = os.path.split(os.path.abspath(path))
-                self._check_write(os.path.join(os.path.realpath(parent), name))
-            else:
-                self._check_write(os.path.realpath(path))
-
     def _may_write(self, path: str) -> bool:
         writable = self._rules.writable
         if writable is None or any(is_within(path, each) for each in [*writable, *_DEVICES]):
@@ -108,8 +78,8 @@ class Guards:
         is_compiled_code = "__pycache__" in path.split(os.sep)
         return is_compiled_code and self._rules.name_in_work_tree(path) is None
 
-    def _check_write(self, path: str) -> None:
-        if not self._may_write(path):
+    def _check_write(self, write: Write) -> None:
+        if not self._may_write(path := write.real_path):
             self._rules.stop(
                 f"It tried to write to {path}, outside its copy. Point it to a relative path with "
                 f"env= or in the command, or allow it with writable=[{os.path.dirname(path)!r}]."

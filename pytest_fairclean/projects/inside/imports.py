@@ -47,7 +47,27 @@ class CopyFinder:
             return spec
         namesakes = self._namesakes(name)
         sources = [each for each in namesakes if self._is_source_of(spec.origin, each)]
-        return self._from_copy(name, sources) if sources else spec
+        if sources:
+            return self._from_copy(name, sources)
+        self._stop_if_changed(name, spec.origin, namesakes)
+        return spec
+
+    def _stop_if_changed(self, name: str, installed: str, namesakes: list[str]) -> None:
+        """Stop where one installed module would serve for both versions of a changed one."""
+        rules = self._rules
+        changed = [each for each in namesakes if each in rules.changed_modules]
+        then, now = (
+            [each for each in changed if os.path.isfile(os.path.join(top, each))]
+            for top in (rules.root, rules.work_tree)
+        )
+        if then and now:
+            levels = name.count(".") + 1 + now[0].endswith(_INIT)
+            folder = "/".join(now[0].split("/")[:-levels]) or "."
+            rules.stop(
+                f"It imports {name} from {installed} on both sides, so the change to your own "
+                f"{name} ({now[0]}) would not be judged. If that is its source, put {folder!r} on "
+                "PYTHONPATH. If the two only share a name, rename yours."
+            )
 
     def _is_standard(self, origin: str) -> bool:
         return is_within(origin, self._standard_library) and "site-packages" not in origin
@@ -58,7 +78,7 @@ class CopyFinder:
         return [each for each in files if f"/{each}".endswith((f"{path}.py", f"{path}/{_INIT}"))]
 
     def _is_source_of(self, installed: str, name: str) -> bool:
-        """Tell whether an installed module is some version of a file in the repository."""
+        """Tell whether an installed module looks like some version of a file in the repository."""
         import filecmp
 
         versions = [os.path.join(top, name) for top in (self._rules.root, self._rules.work_tree)]
@@ -76,7 +96,7 @@ class CopyFinder:
             levels.pop()
         if any(has(f"{level}/{file}") for level in levels for file in PROJECT_FILES):
             return True
-        return any(os.path.isfile(each) and filecmp.cmp(each, installed) for each in versions)
+        return os.path.isfile(versions[0]) and filecmp.cmp(versions[0], installed)
 
     def _from_copy(self, name: str, candidates: list[str]) -> ModuleSpec | None:
         root = self._rules.root

@@ -27,6 +27,8 @@ class Rules:
     """None is everywhere."""
     modules: dict[str, list[str]]
     """By name, the repository's files that could be the source of an installed module."""
+    changed_modules: list[str]
+    """Those of these files whose module or package differs between the ref and today."""
     last_resorts: list[str]
     """Folders in which to look for a module that is found nowhere else."""
     complaints: str

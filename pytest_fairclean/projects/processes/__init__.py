@@ -1,1 +1,1 @@
-"""Processes that run in a copy: their surroundings, and their end."""
+"""Processes that run in a copy: what they are given, their surroundings, and their end."""

@@ -7,12 +7,11 @@ import shlex
 import site
 import sys
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+from ...scratch.folders import own_path
 from ...scratch.mirror import working_folder
 from ..copies.copy import Copy
 from ..copies.snapshot import Snapshot
@@ -44,17 +43,16 @@ class Surroundings:
     last_resorts: Sequence[str] = ()
 
     def rules(self, copy: Copy, seed: int | None = None) -> Rules:
-        environment = Path(self.python).parent.parent
-        foreign = [copy.folder.parent, environment, tempfile.gettempdir(), sys.prefix]
         return Rules(
             work_tree=str(self.snapshot.work_tree),
             root=str(copy.root),
             is_ref=self.snapshot.commit is not None,
-            foreign=[os.path.realpath(str(folder)) for folder in foreign],
+            foreign=foreign_folders(self.python),
             seed=seed,
             network=self.network,
             writable=None if self.writable is None else [str(copy.folder), *self.writable],
-            modules=self._modules,
+            modules=self.snapshot.modules,
+            changed_modules=self.snapshot.changed_modules,
             last_resorts=[str(copy.root / folder) for folder in self.last_resorts],
             complaints=str(copy.own / "complaints"),
         )
@@ -124,18 +122,11 @@ class Surroundings:
             launcher.chmod(0o700)
         return copy.own / "bin"
 
-    @cached_property
-    def _modules(self) -> dict[str, list[str]]:
-        """List by name the modules and packages of either side that lie in no package."""
-        modules = defaultdict(set)
-        for names in set(self.snapshot.contents), set(self.snapshot.todays_names):
-            for name in names:
-                if name.endswith(".py"):
-                    stem = name.removesuffix(".py").removesuffix("/__init__")
-                    parent, slash, module = stem.rpartition("/")
-                    if f"{parent}{slash}__init__.py" not in names or not parent:
-                        modules[module].add(name)
-        return {module: sorted(names) for module, names in modules.items()}
+
+def foreign_folders(python: str) -> list[str]:
+    """List the folders that are no part of a work tree, though they may lie in it."""
+    folders = own_path(""), Path(python).parent.parent, tempfile.gettempdir(), sys.prefix
+    return [os.path.realpath(str(folder)) for folder in folders]
 
 
 def import_path() -> list[str]:

@@ -15,7 +15,8 @@ def _start() -> None:
     source = os.path.join(os.path.dirname(_HERE), "__init__.py")
     spec = importlib.util.spec_from_file_location("fairclean_inside", source)
     assert spec
-    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = package = importlib.util.module_from_spec(spec)
+    package.__path__.append(os.path.normpath(os.path.join(_HERE, "../../../scratch")))
     importlib.import_module("fairclean_inside.start").start()
 
 

@@ -11,8 +11,8 @@ import pytest
 
 from pytest_fairclean import Dataset, Project, UsageError, assess, compare
 
-from ..git_support import commit, git, write
-from .repositories import COMMANDS, FLAT, flat, gate, people, state_of, table, verdict
+from ...git_support import commit, git, write
+from ..repositories import COMMANDS, FLAT, flat, gate, people, state_of, table, verdict
 
 
 def before_training(code):

@@ -6,10 +6,10 @@ import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from ..errors import UsageError
-from .copies.copy import Copy
-from .processes.group import Group
-from .processes.surroundings import complaint_in, last_output, log_of
+from ...errors import UsageError
+from ..copies.copy import Copy
+from .group import Group
+from .surroundings import complaint_in, last_output, log_of
 
 _ABSENT = (
     "The copy has no git-ignored file unless include= names it, and no variable unless env= does."

@@ -19,8 +19,8 @@ from pytest_fairclean import System, UsageError, compare, from_git
 from pytest_fairclean.checks.describing.provenance import describe_system
 from pytest_fairclean.evaluation.execution.pickling import pack, unpack
 
-from ..git_support import commit, git, write
-from ..support import QUICK, assert_same, dataset, loans, quick
+from ...git_support import commit, git, write
+from ...support import QUICK, assert_same, dataset, loans, quick
 
 PIPELINE = """
     import importlib, importlib.resources, pkgutil

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..checks.describing.provenance import describe_system
-from ..evaluation.systems.specs import SystemSpec
-from ..models.team.estimators import parts_of
-from .model import Recipe
+from ...authorship import objects_in, origin_of
+from ...evaluation.systems.specs import SystemSpec
+from ..recipe import Recipe
 
 _work_trees: dict[str, Path] = {}
 """For each commit whose code has run, the latest repository that it came from."""
@@ -31,7 +30,7 @@ def commits_in(spec: SystemSpec) -> dict[str, Path]:
         return {model.commit: model.work_tree} if model.commit else {}
     if not _work_trees:
         return {}
-    parts = set(map(id, parts_of([spec.cleaning, model])))
+    parts = {id(each): each for each in objects_in([spec.cleaning, model], with_globals=True)}
     commits = [commit for result, commit in _commits.items() if id(result) in parts]
-    commits += describe_system("", spec.cleaning, model, {}, []).commits
+    commits += [origin["commit"] for origin in map(origin_of, parts.values()) if origin]
     return {commit: _work_trees[commit] for commit in commits if commit in _work_trees}

@@ -6,8 +6,8 @@ import pytest
 
 from pytest_fairclean import Project, System, UsageError, compare, from_git
 
-from ..git_support import commit, write
-from .repositories import COMMANDS, flat, gate, table, verdict
+from ...git_support import commit, write
+from ..repositories import COMMANDS, flat, gate, table, verdict
 
 
 def test_a_threshold(repo, monkeypatch):

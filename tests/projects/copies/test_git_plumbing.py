@@ -6,8 +6,8 @@ import pytest
 
 from pytest_fairclean import Project, UsageError, from_git
 
-from ..git_support import commit, git, write
-from .repositories import COMMANDS, flat, gate, require, state_of, verdict
+from ...git_support import commit, git, write
+from ..repositories import COMMANDS, flat, gate, require, state_of, verdict
 
 READER = {"shared.py": "def read(name): return open(name).read()"}
 

@@ -18,8 +18,8 @@ from pytest_fairclean.evaluation.execution.parallel import cores
 from pytest_fairclean.projects.copies.copy import Copy
 from pytest_fairclean.projects.copies.snapshot import take_snapshot
 
-from ..git_support import commit, git, write
-from .repositories import COMMANDS, FLAT, flat, gate, people, state_of, table, verdict
+from ...git_support import commit, git, write
+from ..repositories import COMMANDS, FLAT, flat, gate, people, state_of, table, verdict
 
 UNSEEDED = """
     import json, learning, random
