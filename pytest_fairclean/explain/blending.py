@@ -46,6 +46,9 @@ class Differences:
             is_wide=any(each.is_wide for each in splits),
         )
 
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
     @property
     def reshaped(self) -> list[Hashable]:
         """Columns in which training rows and decided rows must come from the same side."""

@@ -1,7 +1,7 @@
 """Why a cleaning worsens a metric: in which columns, at which stage, for whom, by which rows."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -30,6 +30,7 @@ from ..report.records.checks import (
 )
 from ..report.records.conversion import FAILING
 from ..report.wording import explanation as wording
+from ..report.wording.units import Units
 from ..stats.metrics import Rate
 from ..stats.verdicts import WORSE
 from .valuation import decision_costs, value_rows
@@ -61,6 +62,36 @@ class Explanation:
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
         printer.text(str(self))
+
+    @cached_property
+    def carriers(self) -> pd.DataFrame:
+        """The worsening when only the cleaning, the model or the cut-off is changed.
+
+        It is empty unless the sides differ in more than one.
+        """
+        rows = [vars(each) | {"change": name} for name, each in self._carriers.items()]
+        return self._in_label_units(pd.DataFrame(rows, columns=["change", *_FIGURES]))
+
+    @cached_property
+    def _carriers(self) -> dict[str, Finding]:
+        trials = self._variants.carriers.alone.items()
+        return {name: self._measure(trial) for name, trial in trials if trial is not None}
+
+    def _notes_on_carriers(self) -> Iterator[str]:
+        units = Units(self._evidence.outcomes.scale)
+        each_alone = ", ".join(
+            f"the {name} gives {units.amount(each.worsening, '+')} ({each.verdict})"
+            for name, each in self._carriers.items()
+        )
+        harmful = [f"the {name}" for name, each in self._carriers.items() if each.verdict == WORSE]
+        if harmful:
+            verb = "carries" if len(harmful) == 1 else "carry"
+            yield f"{' and '.join(harmful)} {verb} the harm: changed alone, {each_alone}"
+        elif each_alone:
+            yield f"changed alone, {each_alone}"
+        for name in self._variants.carriers.alone:
+            if name not in self._carriers:
+                yield f"the new {name} does not run with the rest of the baseline"
 
     @cached_property
     def columns(self) -> pd.DataFrame:
@@ -165,7 +196,7 @@ class Explanation:
             stages=[Stage(**row) for row in self._stages.to_dict("records")],
             training_rows=heaviest,
             scale=self._evidence.outcomes.scale,
-            notes=list(self._variants.notes()),
+            notes=[*self._notes_on_carriers(), *self._variants.notes()],
         )
 
     def _in_label_units(self, table: pd.DataFrame) -> pd.DataFrame:

@@ -65,11 +65,12 @@ def value_rows(trial: Trial, costs: Array) -> tuple[Array, Array, Array]:
     splits = trial.splits.first_repeat
     outputs = [trial.cleaned.output.take(np.r_[part]) for part in splits.slices]
     by_split = run_all(
-        _Valuation(side.plan, trial.settings, costs),
+        _Valuation(trial.baseline.side.plan, side.plan, trial.settings, costs),
         list(zip(splits, outputs, strict=True)),
         n_jobs=trial.settings.n_jobs,
         # A cleaning may fit the model, too.
-        thread_safe=side.plan.is_thread_safe and bool(side.model and side.model.is_thread_safe),
+        thread_safe=all(run.side.plan.is_thread_safe for run in trial.runs)
+        and bool(side.model and side.model.is_thread_safe),
         title="training rows",
     )
     rows, values, changed = map(np.concatenate, zip(*by_split, strict=True))
@@ -79,6 +80,7 @@ def value_rows(trial: Trial, costs: Array) -> tuple[Array, Array, Array]:
 
 @dataclass(frozen=True)
 class _Valuation:
+    baseline: Plan
     plan: Plan
     settings: Settings
     costs: Array
@@ -90,7 +92,8 @@ class _Valuation:
         given = prepared.all_rows if output.scored[prepared.dropped].any() else prepared.kept_rows
         rows = table.rows[given.train]
         values = self._values(given, split.test[output.scored], output.take(output.scored))
-        changes = changes_of(table, split.train, split.train)
+        before = table if self.baseline is self.plan else cleaned_by(self.baseline, split)
+        changes = changes_of(table, split.train, split.train, before=before)
         changed = np.concatenate([changes.relabelled, *changes.cells.values()])
         return rows[rows >= 0], values[rows >= 0], changed
 

@@ -16,6 +16,7 @@ from ..evaluation.fitting.preparation import cleaned_by
 from ..evaluation.splitting.splits import UNUSED, Split
 from ..evaluation.trial import Trial
 from .blending import Differences, joined, overlaid
+from .carriers import CLEANING, Carriers
 
 STAGES = ("training rows", "decided rows")
 MOST_UNDONE_ALONE = 30
@@ -39,6 +40,7 @@ class Variants:
         self._plans = [run.side.plan for run in trial.runs]
         self._is_stored = any(run.side.model is None for run in trial.runs)
         self._differences = Differences.over([] if self._is_stored else trial.cleaned.changes)
+        self.carriers = Carriers(trial, bool(self._differences))
         self._undone: dict[frozenset[Hashable], Trial] = {}
 
     @property
@@ -73,8 +75,8 @@ class Variants:
         found = self._differences
         if self._is_stored:
             yield "stored predictions have no columns or training rows that can be undone"
-        elif not self.trial.has_one_model or len({r.side.cut_off for r in self.trial.runs}) > 1:
-            yield "the sides also differ in their model or cut-off, which is not undone"
+        elif self.carriers.alone and self.parts:
+            yield "columns are undone under the new model and cut-off"
         if found.is_wide:
             yield "a wide sparse output has no columns or rows that can be undone"
             return
@@ -96,17 +98,26 @@ class Variants:
         """For each choice of parts, the trial of the cleaning without them."""
         keys = [frozenset(choice) for choice in choices]
         if new := [key for key in keys if key not in self._undone]:
-            self._undone |= zip(new, self._run([self._undoing(key) for key in new]), strict=True)
+            trials = self._run([self._undoing(key) for key in new], self.trial)
+            self._undone |= zip(new, trials, strict=True)
         return [self._undone[key] for key in keys]
 
     @cached_property
     def stages(self) -> dict[str, Trial]:
-        """The trials of cleaning the training rows alone, and the decided rows alone."""
+        """The trials of cleaning the training rows alone, and the decided rows alone.
+
+        Both are under the baseline's model and cut-off, whose change is no stage of a cleaning.
+        """
         is_trained = all(run.side.is_trained for run in self.trial.runs)
         if not (is_trained and self._can_restore_rows):
             return {}
+        trial = self.trial
+        if set(self.carriers.names) - {CLEANING}:
+            if self.carriers.alone.get(CLEANING) is None:
+                return {}
+            trial = self.carriers.with_only(CLEANING)
         blends = [partial(_one_stage, stage, self._differences.reshaped) for stage in STAGES]
-        return dict(zip(STAGES, self._run(blends), strict=True))
+        return dict(zip(STAGES, self._run(blends, trial), strict=True))
 
     def _listed(self, names: Sequence[Hashable]) -> str:
         return listing(summarised(names, self.origins), 5)
@@ -118,7 +129,7 @@ class Variants:
         kept = {*self._differences.repaired, *self._differences.reshaped} - set(names)
         return lambda baseline, cleaned: overlaid(baseline, cleaned, kept)
 
-    def _run(self, blends: Sequence[Blend]) -> list[Trial]:
+    def _run(self, blends: Sequence[Blend], trial: Trial) -> list[Trial]:
         source = Table.of(self.trial.data, self.trial.settings.seed)
         steps = [_BlendStep(self._plans, blend) for blend in blends]
         if self.trial.cleaned.side.is_trained:
@@ -126,7 +137,7 @@ class Variants:
         else:
             starts = [plan.start for plan in self._plans]
             plans = [Plan(step.name, step.blend(*starts), []) for step in steps]
-        return rerun(self.trial, self._plans[0], plans)
+        return rerun(trial, self._plans[0], plans)
 
 
 def _one_stage(stage: str, reshaped: list[Hashable], baseline: Table, cleaned: Table) -> Table:

@@ -33,19 +33,15 @@ class Backups:
             self._stamps[path] = _back_up(path)
 
     def restore(self) -> None:
-        """Undo the changes, the last first, so that a new folder is empty when its turn comes."""
+        """Undo the changes, the deepest first, so that a new folder is empty in its turn."""
         with ExitStack() as restores:  # one that fails must not stop the others
-            for path, stamp in self._stamps.items():
+            for path, stamp in sorted(self._stamps.items()):
                 if stamp is None:
                     restores.callback(_remove_new, path)
                 elif path not in self._replaced and _is_another_file(path, stamp):
                     restores.callback(_put_beside, path)
                 else:
                     restores.callback(_put_back, path, stamp)
-
-
-def is_backed_up_elsewhere(path: str) -> bool:
-    return bool(in_other_processes(_name_for(path)))
 
 
 def _back_up(path: str) -> Stamp | None:

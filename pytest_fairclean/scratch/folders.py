@@ -53,6 +53,17 @@ def mark_as_backup(name: str, original: str) -> None:
     own_path(name + _BELONGS_AT).write_bytes(os.fsencode(original))
 
 
+def backed_up_elsewhere() -> set[str]:
+    """List the files that the user's other processes have yet to put back."""
+    paths = set()
+    for contents in in_other_processes(""):
+        with suppress(OSError):  # it has just ended
+            marks = contents.glob(f"*{_BELONGS_AT}")
+            open_marks = [mark for mark in marks if os.path.lexists(mark.with_suffix(""))]
+            paths |= {os.fsdecode(mark.read_bytes()) for mark in open_marks}
+    return paths
+
+
 def keep_beside(earlier: str, original: str) -> str:
     """Save an earlier version of a file beside it, and over no other. Give its path."""
     names = (f"{original}{_RESCUED}{f'-{number}' if number > 1 else ''}" for number in count(1))

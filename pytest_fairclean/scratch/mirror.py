@@ -84,7 +84,7 @@ class Mirror:
             return
         if write.is_shared and real.exists():  # to put it back might undo what others add
             _state.shared.add(str(real))
-        elif write.reaches_inside or not real.is_dir():
+        elif write.reaches_inside or real.is_symlink() or not real.is_dir():
             backups.keep(str(real), in_place=write.follows_links and not write.reaches_inside)
 
 

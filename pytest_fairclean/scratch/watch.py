@@ -11,8 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from ..errors import listing
-from .backups import is_backed_up_elsewhere
-from .folders import keep_beside
+from .folders import backed_up_elsewhere, keep_beside
 from .layout import Stamp, stamp_of
 from .tree import Tree
 
@@ -24,7 +23,8 @@ def telling_of_changes(
     paths: Iterable[str], tree: Tree, is_ours: Callable[[str], bool], appended: set[str]
 ) -> Iterator[None]:
     """Warn, however the block ends. `appended` gets the files that the team's code adds to."""
-    before = {path: stamp for path in paths if (stamp := stamp_of(path))}
+    in_use = backed_up_elsewhere()
+    before = {path: stamp for path in paths if path not in in_use and (stamp := stamp_of(path))}
     try:
         yield
     finally:
@@ -32,7 +32,7 @@ def telling_of_changes(
         for path, stamp in before.items():
             if _is_as_it_was(path, stamp) or is_ours(path) or _is_our_output(path):
                 continue
-            if is_backed_up_elsewhere(path):  # that worker will put it back
+            if path in backed_up_elsewhere():  # that worker will put it back
                 continue
             if (earlier := tree.copy_of(path, stamp)) is None:
                 lost.append(path)

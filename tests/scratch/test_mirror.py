@@ -140,13 +140,15 @@ def run_elsewhere(command):
     subprocess.run(command, shell=True, check=True)
 
 
-@pytest.mark.parametrize("write", [write_from_c, add_a_run, add_a_line, os.unlink])
+def remove_elsewhere(path):
+    run_elsewhere(f"rm {path}")
+
+
+@pytest.mark.parametrize("write", [write_from_c, add_a_run, add_a_line, remove_elsewhere])
 def test_a_write_that_is_not_known_to_be_the_codes_alone_keeps_the_earlier_file(project, write):
     add_a_run("runs")
     before = Path("runs").read_bytes()
-    if write is os.unlink:
-        write = lambda path: run_elsewhere(f"rm {path}")  # noqa: E731
-    with (  # noqa: PT012
+    with (  # noqa: PT012, PT031
         pytest.warns(UserWarning, match=r"earlier content is in .*runs\.before-fairclean"),
         pytest.raises(ZeroDivisionError),
         mirrored(code),

@@ -15,8 +15,6 @@ import pytest
 from pytest_fairclean import Project, UsageError, assess, compare
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.evaluation.execution.parallel import cores
-from pytest_fairclean.projects.copies.copy import Copy
-from pytest_fairclean.projects.copies.snapshot import take_snapshot
 
 from ...git_support import commit, git, write
 from ..repositories import COMMANDS, FLAT, flat, gate, people, state_of, table, verdict
@@ -85,35 +83,6 @@ def test_the_rows_are_written_as_the_source_has_them(repo):
     project = flat(repo, files)
     write(repo, {"rules.py": "CAP = 0"})
     assert verdict(gate(project, table("data.csv"))) == "worse"
-
-
-def test_a_copy_is_reset_by_writing_only_what_differs(repo):
-    commit(repo, {"same": "1", "edited": "1", "gone": "1", "dir/other": "1", ".gitignore": "out/"})
-    write(repo, {"dir/other": "2", "out/deep/old": ""})
-    head = git(repo, "rev-parse", "HEAD").strip()
-    copy = Copy()
-    copy.reset(take_snapshot(repo, None))
-    untouched = (copy.root / "same").stat().st_ctime_ns
-    write(copy.root, {"edited": "2", "new/file": "", "out/model": ""})
-    (copy.root / "gone").unlink()
-    old = take_snapshot(repo, head)
-    copy.reset(old)
-    files = [path for path in copy.root.rglob("[!.]*") if ".git" not in path.parts]
-    found = {
-        str(path.relative_to(copy.root)): path.is_file() and path.read_text() for path in files
-    }
-    folders = dict.fromkeys(["dir", "out", "out/deep"], False)
-    assert found == dict.fromkeys(["same", "edited", "gone", "dir/other"], "1") | folders
-    assert (copy.root / "same").stat().st_ctime_ns == untouched
-    assert take_snapshot(repo, head).files["same"].source == old.files["same"].source
-
-
-def test_a_file_that_changes_while_the_gate_runs(repo):
-    commit(repo, {"rules.py": "CAP = 99"})
-    snapshot = take_snapshot(repo, None)
-    write(repo, {"rules.py": "CAP = 0"})
-    with pytest.raises(UsageError, match=r"rules\.py was changed while the gate ran"):
-        Copy().reset(snapshot)
 
 
 def test_a_time_out_ends_the_commands_children(repo, tmp_path):

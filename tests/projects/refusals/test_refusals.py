@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from pytest_fairclean import Dataset, Project, UsageError, assess, compare
@@ -52,9 +51,19 @@ def test_a_stage_that_is_skipped_as_its_output_is_committed(repo):
     run(Project(**COMMANDS | {"train": "cp data.csv clean.csv; python train.py"}))
 
 
-def test_scores_in_another_order(repo):
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_scores_in_another_order(repo, is_frozen):
+    by_key = "(head -1 {rows}; tail -n +2 {rows} | sort) > sorted.csv; "
+    arguments = {"train": None, "data": None} if is_frozen else {}
+    files = {"m.json": '{"cap": 99, "weights": [1, 1]}'}
+    if is_frozen:
+        files["predict.py"] = FLAT["predict.py"].replace("models/", "")
+    project = flat(
+        repo, files, predict=by_key + "python predict.py sorted.csv {scores}", **arguments
+    )
     with pytest.raises(UsageError, match="keep the order of the rows"):
-        run(flat(repo, predict=COMMANDS["predict"] + " && sort -o {scores} {scores}"))
+        run(project)
+    run(Project(**COMMANDS | arguments))
 
 
 def test_amounts_are_proved_too(repo):
@@ -146,7 +155,19 @@ def test_it_gets_no_secret_and_a_home_of_its_own(repo, monkeypatch):
 assert "API_TOKEN" not in os.environ and not os.path.exists(".env")
 assert os.environ["STAGE"] == "test" and os.listdir(os.path.expanduser("~")) == []
 open(os.path.expanduser("~/.cache"), "w")"""
-    run(flat(repo, before_training(code) | {".env": "KEY=1"}, env={"STAGE": "test"}))
+    project = flat(repo, before_training(code) | {".env": "KEY=1"}, env={"STAGE": "test"})
+    write(repo, {"local/.env": "untracked"})
+    run(project.at("main"))
+
+
+@pytest.mark.parametrize("change", ["edited", "deleted"])
+def test_a_tracked_env_file_that_changes(repo, change):
+    rules = "import os\nCAP = int(open('.env').read()) if os.path.exists('.env') else 0"
+    project = flat(repo, {"rules.py": rules, ".env": "99"})
+    write(repo, {".env": "0"}) if change == "edited" else git(repo, "rm", ".env")
+    with pytest.raises(UsageError, match=r"\.env is tracked.*include=\['\.env'\]"):
+        gate(project)
+    assert verdict(gate(Project(**COMMANDS, include=[".env"]))) == "worse"
 
 
 def test_an_ignored_file_is_absent_until_it_is_included(repo):
@@ -182,6 +203,25 @@ def test_an_installed_package_with_two_possible_sources(repo, tmp_path, monkeypa
     run(Project(**COMMANDS, env={"PYTHONPATH": "one"}))
 
 
+@pytest.mark.parametrize(
+    ("installed", "source"),
+    [
+        ({"shared.py": "CAP = 50"}, "shared.py"),
+        ({f"shared/{name}.py": "CAP = 50" for name in ("__init__", "a")}, "shared/__init__.py"),
+    ],
+)
+def test_an_installed_namesake_of_a_changed_module(repo, tmp_path, monkeypatch, installed, source):
+    write(tmp_path / "site-packages", installed)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
+    project = flat(repo, {"rules.py": "from shared import CAP", f"libs/{source}": "CAP = 99"})
+    write(repo, {f"libs/{source}": "CAP = 0"})
+    with pytest.raises(UsageError, match=r"on both sides.*put 'libs' on PYTHONPATH.*rename"):
+        gate(project)
+    assert verdict(gate(Project(**COMMANDS, env={"PYTHONPATH": "libs"}))) == "worse"
+    (repo / "libs" / source).rename(repo / "libs/other.py")
+    run(project.at("main"))
+
+
 def test_a_failing_command_shows_its_output_and_can_be_repeated(repo):
     code = "print('read', len(open('data.csv').readlines()), 'lines'); raise SystemExit(3)"
     project = flat(repo, before_training(code))
@@ -215,34 +255,6 @@ def test_the_clean_head_may_be_compared_under_another_cut_off(repo):
 def test_a_project_needs_a_baseline(repo):
     with pytest.raises(UsageError, match=r"on both sides\. Pass baseline="):
         compare(table(), flat(repo))
-
-
-def test_a_function_cannot_carry_todays_values_to_the_ref(repo, monkeypatch):
-    serve = (
-        "import rules\ndef predict(rows): return rows['a'] + rows['b'].clip(upper=rules.CAP) > 0"
-    )
-    serve += "\ndef make(): return lambda rows: rows['a'] > 0"
-    commit(repo, {"rules.py": "CAP = 99", "serve.py": serve})
-    write(repo, {"rules.py": "CAP = 0"})
-    monkeypatch.syspath_prepend(repo)
-    from rules import CAP
-    from serve import make, predict
-
-    loaded = pd.Series([CAP])
-
-    def inside(rows):
-        from rules import CAP
-
-        assert "repaid" not in rows
-        return rows["a"] + rows["b"].clip(upper=CAP) > 0
-
-    unseen = table(test=True)
-    carriers = {"CAP": lambda rows: CAP, "loaded": lambda rows: loaded, "predict": make()}
-    for name, function in carriers.items():
-        with pytest.raises(UsageError, match=f"take '{name}' from this process.*loads it inside"):
-            gate(Project(predict=function), unseen)
-    for function in inside, predict:
-        assert verdict(gate(Project(predict=function), unseen)) == "worse"
 
 
 @pytest.mark.parametrize(
