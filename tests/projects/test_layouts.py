@@ -197,6 +197,15 @@ def test_a_library_is_not_taken_for_a_file_of_the_same_name(repo):
     gate(flat(repo, files, python=".venv/bin/python")).assert_not_worse()
 
 
+@pytest.mark.parametrize("change", [write, commit])
+def test_a_committed_output_is_older_than_the_input_that_was_changed_since(repo, change):
+    stage = "if [ cap.txt -nt rules.py ]; then echo CAP = $(cat cap.txt) > rules.py; fi"
+    project = flat(repo, {"cap.txt": "99"}, train=f"{stage}; python train.py")
+    git(repo, "checkout", "-b", "change")
+    change(repo, {"cap.txt": "0"})
+    assert verdict(gate(project)) == "worse"
+
+
 def test_the_copy_knows_its_commit(repo):
     commit(repo, {"learning.py": LEARNING})
     project = flat(repo, train="git rev-parse HEAD > models/commit && python train.py")

@@ -13,6 +13,7 @@ from ..copies.repository import commit_of
 from ..copies.snapshot import Snapshot, take_snapshot
 from ..inside.imports import PROJECT_FILES
 from ..processes.surroundings import Surroundings, import_path
+from ..refusals.hidden_changes import refuse_hidden_changes
 from ..refusals.origins import remember
 from .interpreter import Revision
 from .stand_ins import FIND, Sealed, call, cannot_give
@@ -47,6 +48,7 @@ def from_git(
     work_tree = repository_at(repo)
     commit = commit_of(work_tree, ref)
     snapshot = take_snapshot(work_tree, commit, included(work_tree, include))
+    refuse_hidden_changes(snapshot)
     revision = Revision(ref, commit, _surroundings(snapshot, module))
     with hint_on_error(f"This happened while importing {module} as it was at {ref}."):
         outcome, found = call(revision, FIND, (module, name), {})

@@ -19,7 +19,7 @@ from .repository import add_reading_store
 from .snapshot import Snapshot
 
 _LONG_AGO = 1_000_000_000
-"""When each file was last read and written, so that any use shows, and `make` has work to do."""
+"""From when files were last read and written, so that any use shows, and `make` has work to do."""
 _KEPT = "fairclean-failed-"
 _STARTED = time.time()
 
@@ -34,6 +34,9 @@ class Copy:
         self.folder = folder or new_folder("copy")
         self.root = self.folder / "repository"
         self.own = self.folder / "own"
+        self.started = self.own / "started"
+        self.bytecode = self.folder / "bytecode"
+        self._order: dict[str, int] = {}
         self._written: dict[str, tuple[File, Stamp | None]] = {}
 
     def reset(self, snapshot: Snapshot) -> None:
@@ -42,6 +45,7 @@ class Copy:
         for name in "home", "tmp", "bin":
             (self.own / name).mkdir(parents=True)
         files = dict(snapshot.files)
+        self._order = snapshot.order
         parents = {name.rpartition("/")[0] for name in [*files, *snapshot.links]}
         folders = _with_parents(parents | snapshot.folders)
         self.root.mkdir(exist_ok=True)
@@ -57,6 +61,7 @@ class Copy:
             (self.root / name).symlink_to(self._link_target(snapshot.work_tree, name, target))
         add_reading_store(self.root, snapshot.store, snapshot.head)  # scripts may record the commit
         self._wait_for_the_clock()
+        self.started.touch()
 
     def _wait_for_the_clock(self) -> None:
         """Let the disk's coarse clock tick, so that any write from now on changes a stamp."""
@@ -84,7 +89,11 @@ class Copy:
             return False
         file, stamp = self._written[name]
         is_wanted = file.digest == wanted.digest and not file.unfetched_from
-        return is_wanted and stamp == stamp_of(entry.path)
+        is_in_order = entry.stat(follow_symlinks=False).st_mtime == self._time_of(name)
+        return is_wanted and is_in_order and stamp == stamp_of(entry.path)
+
+    def _time_of(self, name: str) -> int:
+        return _LONG_AGO + self._order.get(name, 0)
 
     def _write(self, name: str, file: File) -> None:
         path = os.path.join(self.root, name)
@@ -92,7 +101,7 @@ class Copy:
             shutil.copyfile(file.source, path)
             if stamp_of(file.source) == file.stamp:
                 os.chmod(path, os.stat(file.source).st_mode | stat.S_IWUSR)
-                os.utime(path, (_LONG_AGO, _LONG_AGO))
+                os.utime(path, (_LONG_AGO, self._time_of(name)))
                 self._written[name] = file, stamp_of(path)
                 return
         raise UsageError(f"{name} was changed while the gate ran. Run it again.")
@@ -185,7 +194,7 @@ def _was_read(path: Path) -> bool:
         status = path.stat()
     except FileNotFoundError:
         return True
-    return status.st_mtime == _LONG_AGO != status.st_atime
+    return status.st_mtime < _STARTED and status.st_atime != _LONG_AGO
 
 
 @cache

@@ -32,6 +32,11 @@ class File:
     unfetched_from: Path | None = None
     """For an LFS pointer whose object is not on this machine, the store of its repository."""
 
+    @property
+    def hash(self) -> str:
+        """Of the contents alone."""
+        return self.digest.partition(" ")[0]
+
     @classmethod
     def read(cls, source: str, store: Path) -> "File":
         """Hash a file of the repository in `store`. An LFS pointer gives way to its object."""

@@ -75,10 +75,15 @@ def _advice(work_tree: Path, ref: str) -> str:
 
 def is_clean_head(work_tree: Path, commit: str) -> bool:
     """Tell whether the files that git tracks are those of this commit, which is checked out."""
-    if find_commit(work_tree, "HEAD") != commit:
-        return False
+    return find_commit(work_tree, "HEAD") == commit and not status_of(work_tree, "-uno")
+
+
+def status_of(work_tree: Path, untracked: str) -> list[str]:
+    """List the files that differ from HEAD's. `untracked` is git's option for new ones."""
     with temporary_folder("lfs") as folder:  # or git-lfs stores each changed file in `.git`
-        return not git(work_tree, "-c", f"lfs.storage={folder}", "status", "--porcelain", "-uno")
+        options = "--porcelain", "-z", "--no-renames", untracked
+        lines = git(work_tree, "-c", f"lfs.storage={folder}", "status", *options).split("\0")
+    return [line[len("XY ") :] for line in lines if line]
 
 
 def add_reading_store(folder: Path, store: Path, head: str | None) -> None:

@@ -1,6 +1,5 @@
 """What a copy holds: the files of the work tree or of a commit."""
 
-import filecmp
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from ...arrays import digest
 from ...errors import UsageError
 from ...scratch.folders import new_folder
 from .files import File
+from .history import order_of_changes
 from .repository import SUBMODULE, GitError, find_commit, git, listed, store_of
 
 _SECRETS = ".env"
@@ -40,6 +40,10 @@ class Snapshot:
     included: list[str] = field(default_factory=list)
     """The git-ignored files among them, which are today's."""
     todays_names: list[str] = field(default_factory=list)
+    order: dict[str, int] = field(default_factory=dict)
+    """Higher for a file that was changed later."""
+    hidden_changes: list[str] = field(default_factory=list)
+    """The tracked files that are left out of a commit's copy, and are not the same today."""
 
     @property
     def contents(self) -> dict[str, str]:
@@ -83,7 +87,7 @@ class Snapshot:
             return self.links.get(name) != os.readlink(today)
         if name not in self.files or not today.is_file():
             return name in self.files or name in self.links or today.is_file()
-        return not filecmp.cmp(self.files[name].source, today, shallow=False)
+        return File.read(str(today), self.store).hash != self.files[name].hash
 
     def differences(self, other: "Snapshot") -> list[str]:
         """List the files that one lacks, or holds with other contents."""
@@ -116,7 +120,7 @@ def take_snapshot(
         snapshot.files |= stored.files
         snapshot.links |= stored.links
     named = set(_matches(work_tree, include))
-    _withhold_secrets(snapshot, named)
+    _withhold(snapshot, named, without)
     # A file that git knows on either side belongs to that side alone.
     snapshot.included = sorted(
         name
@@ -125,25 +129,22 @@ def take_snapshot(
     )
     for name in snapshot.included:
         snapshot.add(name, os.path.join(work_tree, name), snapshot.store)
-    if without:
-        snapshot.discard(without)
+    snapshot.order = order_of_changes(work_tree, head, with_edits=commit is None)
     snapshot.folders = set(_folders_without_files(work_tree))
     return snapshot
 
 
-def _withhold_secrets(snapshot: Snapshot, named: set[str]) -> None:
-    """Leave out each `.env` that is not named, unless that would hide a change."""
-    held = {name for name in snapshot.contents if name.rpartition("/")[2] == _SECRETS} - named
+def _withhold(snapshot: Snapshot, named: set[str], without: str | None) -> None:
+    """Leave out the file `without`, and each `.env` that is not named."""
+
+    def is_withheld(name: str) -> bool:
+        return name == without or (name.rpartition("/")[2] == _SECRETS and name not in named)
+
+    withheld = set(filter(is_withheld, snapshot.contents))
     if snapshot.commit is not None:
-        tracked = listed(snapshot.work_tree, "ls-files", "--", _SECRETS, f"*/{_SECRETS}")
-        for name in sorted(held.union(tracked) - named):
-            if snapshot.differs_today(name):
-                raise UsageError(
-                    f"{name} is tracked by git, and differs from that of {snapshot.commit[:12]}. "
-                    "Copies leave it out as it may hold secrets, so its change would not be "
-                    f"judged. To give each side its own, pass include=[{name!r}]."
-                )
-    for name in held:
+        tracked = filter(is_withheld, listed(snapshot.work_tree, "ls-files"))
+        snapshot.hidden_changes = sorted(filter(snapshot.differs_today, withheld.union(tracked)))
+    for name in withheld:
         snapshot.discard(name)
 
 

@@ -47,6 +47,7 @@ class Guards:
                 self._check_write(write)
         elif event == "open" and not isinstance(arguments[0], int):
             self._check_read(os.fsdecode(arguments[0]))
+            self._check_left_over(os.fsdecode(arguments[0]))
 
     def _check_address(self, address: Any) -> None:
         if self._rules.network or address is None:
@@ -82,7 +83,25 @@ class Guards:
         if not self._may_write(path := write.real_path):
             self._rules.stop(
                 f"It tried to write to {path}, outside its copy. Point it to a relative path with "
-                f"env= or in the command, or allow it with writable=[{os.path.dirname(path)!r}]."
+                f"env= or in the command, or allow it with writable=[{os.path.dirname(path)!r}] "
+                "if it is never read back, as a cache is."
+            )
+
+    def _check_left_over(self, path: str) -> None:
+        """Stop a read of what another run may have left in a folder that all can write to."""
+        rules = self._rules
+        if not rules.writable or len(rules.writable) == 1 or not os.path.isfile(path):
+            return
+        own, *shared = rules.writable
+        path = os.path.realpath(path)
+        if is_within(path, own) or not any(is_within(path, folder) for folder in shared):
+            return
+        is_installed = "site-packages" in path or is_within(path, sys.base_prefix)
+        if not is_installed and os.stat(path).st_ctime_ns < os.stat(rules.started).st_mtime_ns:
+            rules.stop(
+                f"It reads {path}, which lies in writable= and which it did not write itself. One "
+                "side could get the other's results there. Point it to a relative path with env= "
+                "or in the command, or name only the folders that it writes to and never reads."
             )
 
     def _check_read(self, path: str) -> None:

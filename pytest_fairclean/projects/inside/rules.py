@@ -29,6 +29,8 @@ class Rules:
     """By name, the repository's files that could be the source of an installed module."""
     changed_modules: list[str]
     """Those of these files whose module or package differs between the ref and today."""
+    started: str
+    """A file that was made as this run began."""
     last_resorts: list[str]
     """Folders in which to look for a module that is found nowhere else."""
     complaints: str

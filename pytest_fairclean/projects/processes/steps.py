@@ -16,7 +16,6 @@ from ...data.parsed import ParsedData
 from ...data.sources.writing import RowWriter
 from ...errors import UsageError
 from ...models.problem import Training
-from ...models.team.estimators import name_of
 from ..copies.copy import Copy, lent_copy
 from ..copies.snapshot import Snapshot
 from ..inside.pickling import TablePickler
@@ -84,6 +83,12 @@ class Steps:
                     file.write(self.functions[step])
                     TablePickler(file).dump(arguments)
             self._runner.run(self._command(step, training.seed, title), copy)
+            if source := self._surroundings.todays_code_run_in(copy):
+                raise UsageError(
+                    f"{title}: {step} imported code from {source}, in the work tree and not in its "
+                    "copy, because something in it replaces PYTHONPATH. Have it add to that "
+                    "variable instead, as in `make train PYTHONPATH=$PYTHONPATH:.`."
+                )
 
         if recipe.data is not None:
             self._writer.write(train, copy.place_for(recipe.data))
@@ -114,7 +119,7 @@ class Steps:
             return _quoted([*surroundings.python_running(copy, "call"), *files])
 
         return Command(
-            f"{title}: {step} ({f'`{given}`' if isinstance(given, str) else name_of(given)})",
+            f"{title}: {step}=",  # a command may hold secrets
             line,
             lambda copy: surroundings.bare(copy, recipe.env, seed, self._threads),
             recipe.cwd,

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import site
 import sys
 import tempfile
@@ -16,9 +17,10 @@ from ...scratch.mirror import working_folder
 from ..copies.copy import Copy
 from ..copies.snapshot import Snapshot
 from ..inside import rules as inside
-from ..inside.rules import Rules
+from ..inside.rules import Rules, is_within
 
 _STARTUP = Path(inside.__file__).with_name("startup")
+_PACKAGE = _STARTUP.parents[2]
 _NEEDED_TO_RUN = re.compile(
     r"PATH|PYTHONPATH|LANG|LC_\w+|TZ|(DY)?LD_LIBRARY_PATH|JAVA_HOME|R_HOME|R_LIBS\w*"
     r"|CUDA_VISIBLE_DEVICES|SYSTEMROOT|COMSPEC|PATHEXT"
@@ -53,6 +55,7 @@ class Surroundings:
             writable=None if self.writable is None else [str(copy.folder), *self.writable],
             modules=self.snapshot.modules,
             changed_modules=self.snapshot.changed_modules,
+            started=str(copy.started),
             last_resorts=[str(copy.root / folder) for folder in self.last_resorts],
             complaints=str(copy.own / "complaints"),
         )
@@ -91,6 +94,7 @@ class Surroundings:
             **dict.fromkeys(["TMPDIR", "TEMP", "TMP"], str(copy.own / "tmp")),
             **dict.fromkeys(_THREADS, str(threads)),
             "PYTHONHASHSEED": str(seed),
+            "PYTHONPYCACHEPREFIX": str(copy.bytecode),
             "PYTHONUNBUFFERED": "1",
             "PYTHONUSERBASE": site.getuserbase(),
             "R_PROFILE_USER": str(copy.own / "seed.R"),
@@ -99,6 +103,19 @@ class Surroundings:
         variables = self.entered(copy, variables, seed)
         programs = [self._launchers(copy), Path(self.python).parent, variables.get("PATH")]
         return variables | {"PATH": _joined(programs)}
+
+    def todays_code_run_in(self, copy: Copy) -> str | None:
+        """Name a folder of the work tree from which a Python without our rules has imported.
+
+        Only such a Python keeps the prefix of `bare`, under which it compiles whatever it imports.
+        """
+        rules = self.rules(copy)
+        for folder, _, files in os.walk(copy.bytecode):
+            source = folder.removeprefix(str(copy.bytecode))
+            if files and not is_within(source, str(_PACKAGE)) and rules.name_in_work_tree(source):
+                shutil.rmtree(copy.bytecode)
+                return source
+        return None
 
     def python_running(self, copy: Copy, module: str) -> list[str]:
         """Give the command for a module of `inside`, which imports as this process does."""

@@ -20,7 +20,8 @@ def before_training(code):
 
 def run(project, data=None):
     """One training and its proof."""
-    return assess(data or table(test=lambda rows: rows.index % 2 == 0), project, repeats=1)
+    settings = {"repeats": 1} if project.model.train else {}
+    return assess(data or table(test=lambda rows: rows.index % 2 == 0), project, **settings)
 
 
 def test_a_project_that_reads_another_file(repo):
@@ -170,6 +171,37 @@ def test_a_tracked_env_file_that_changes(repo, change):
     assert verdict(gate(Project(**COMMANDS, include=[".env"]))) == "worse"
 
 
+def test_a_tracked_data_file_that_changes(repo):
+    project = flat(repo, {"data.csv": "old rows"})
+    write(repo, {"data.csv": "new rows", "rules.py": "CAP = 0"})
+    with pytest.raises(UsageError, match=r"data\.csv is tracked.*at\(ref, data='data\.csv'\)"):
+        gate(project)
+    assert verdict(gate(project, baseline=project.at("main", data="data.csv"))) == "worse"
+
+
+def test_a_cache_in_a_writable_folder_is_not_shared(repo, tmp_path):
+    (cache := tmp_path / "cache").mkdir()
+    code = f"""
+path = os.environ.get("CACHE", {str(cache)!r}) + "/result"
+os.path.exists(path) or open(path, "w").close()
+open(path).close()"""
+    with pytest.raises(UsageError, match=r"reads .*result, which lies in writable=.*env="):
+        run(flat(repo, before_training(code), writable=[cache]))
+    run(Project(**COMMANDS, writable=[cache], env={"CACHE": "."}))
+
+
+def test_a_python_that_never_gets_our_rules_and_imports_todays_code(repo):
+    rules = f"import sys; sys.path.append({str(repo / 'src')!r}); from shared import CAP"
+    train = f"PYTHONPATH={{}}. {sys.executable} train.py"
+    project = flat(repo, {"rules.py": rules, "src/shared.py": "CAP = 99"}, train=train.format(""))
+    write(repo, {"src/shared.py": "CAP = 0"})
+    before = state_of(repo)
+    with pytest.raises(UsageError, match=r"imported code from .*src, in the work tree.*PYTHONPATH"):
+        gate(project)
+    assert state_of(repo) == before
+    assert verdict(gate(Project(**COMMANDS | {"train": train.format("$PYTHONPATH:")}))) == "worse"
+
+
 def test_an_ignored_file_is_absent_until_it_is_included(repo):
     files = before_training("open('models/lookup.txt')")
     project = flat(repo, files)
@@ -224,10 +256,11 @@ def test_an_installed_namesake_of_a_changed_module(repo, tmp_path, monkeypatch, 
 
 def test_a_failing_command_shows_its_output_and_can_be_repeated(repo):
     code = "print('read', len(open('data.csv').readlines()), 'lines'); raise SystemExit(3)"
-    project = flat(repo, before_training(code))
+    project = flat(repo, before_training(code), train="python train.py --key hunter2")
     before = state_of(repo)
-    with pytest.raises(UsageError, match=r"(?s)`python train.py`.*status 3.*read 601") as raised:
+    with pytest.raises(UsageError, match=r"(?s)train= failed with status 3.*read 601") as raised:
         run(project)
+    assert "hunter2" not in str(raised.value)
     assert state_of(repo) == before
     command = str(raised.value).splitlines()[-1]
     again = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)

@@ -1,9 +1,13 @@
 """Python imports this as it starts, since its folder is on PYTHONPATH in a copy."""
 
+import sys
+
+sys.pycache_prefix = None  # it is there to show the Pythons that never import this
+
+# ruff: noqa: E402
 import importlib
 import importlib.util
 import os
-import sys
 import traceback
 from importlib.machinery import PathFinder
 
