@@ -28,8 +28,8 @@ from ..evaluation.trial import Trial
 from ..explain.explanation import Explanation
 from ..explain.variants import Variants
 from ..paper.evidence import NoAssertions
-from ..projects.same_commit import refuse_one_project_twice, refuse_todays_code_twice
-from ..projects.todays_settings import refuse_todays_settings
+from ..projects.refusals.same_commit import refuse_one_project_twice, refuse_todays_code_twice
+from ..projects.refusals.todays_settings import refuse_todays_settings
 from ..report.records.checks import ComparisonCheck
 from ..stats.metrics import Rate
 from ..stats.verdicts import Limits

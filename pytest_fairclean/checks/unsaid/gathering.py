@@ -36,7 +36,7 @@ def evidence_of(trial: Trial, decisions: Decisions | None = None) -> Evidence:
         data.attributes,
         judged_by_attribute(trial, data.attributes),
         trial.settings.alpha,
-        is_unchanged=_is_complete(trial) and _are_alike(before, after),
+        is_unchanged=_is_complete(trial) and are_alike(before, after),
         trusts_selections=data.task.has_outcomes and not trial.is_trained,
         higher_is_better=(
             trial.baseline.side.cut_off.higher_is_better,
@@ -50,7 +50,7 @@ def _is_complete(trial: Trial) -> bool:
     return trial.splits.whole_repeat is None and not trial.has_failed_reading
 
 
-def _are_alike(before: Scored, after: Scored) -> bool:
+def are_alike(before: Scored, after: Scored) -> bool:
     same_scores = np.array_equal(before.scores, after.scores, equal_nan=True)
     return same_scores and np.array_equal(before.decisions, after.decisions)
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...checks.unsaid.gathering import _are_alike as are_alike
+from ...checks.unsaid.gathering import are_alike
 from ...errors import UsageError
 from ...evaluation.systems.specs import SystemSpec
 from ...evaluation.trial import Trial
