@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..checks.arguments import require_arguments
 from ..checks.result import Result
 from ..context import current, using
 from ..data.dataset import Dataset
 from ..errors import CheckFailed, UsageError
-from ..settings import Settings, require_share
+from ..settings import Settings
 from .arguments import argument, arguments, call_of, parameters_of, require_keys
 from .calls import Call, Imported, is_plain, made, under
 from .names import exported_functions, inside, methods_of, returned_by, variants_of
@@ -139,9 +140,8 @@ def _assertions_of_check(table: Table, data: _Data) -> list[Call]:
     require_keys(table, _keys_of(named[0], function))
     result = _call(named[0], function, table, data)
     assertions = _assertions(returned_by(function), table, result)
-    if data.over(table.get("data", {})).get("task") != "regression":
-        for assertion in assertions:
-            _require_shares(assertion)
+    for assertion in assertions:
+        _require_arguments(assertion, data.over(table.get("data", {})))
     return assertions
 
 
@@ -213,12 +213,13 @@ def _require_valid(options: Table) -> None:
     Settings().overridden({name: options[name] for name in names if is_plain(options[name])})
 
 
-def _require_shares(assertion: Call) -> None:
-    """Refuse a limit of 2 that means 2%, which the assertion would do only after the fits."""
+def _require_arguments(assertion: Call, data: Table) -> None:
+    """Refuse what the assertion would refuse only after the fits, such as 2 for a limit of 2%."""
+    given = {name: value for name, value in assertion.kwargs.items() if is_plain(value)}
     with under(assertion.function.__name__):
-        for name in "tolerance", "rule_out", "limit":
-            if isinstance(value := assertion.kwargs.get(name), int | float):
-                require_share(name, value, zero=True)
+        scope = require_arguments(given, are_shares=data.get("task") != "regression")
+        if scope.adjusted and not data.get("controls"):
+            raise UsageError("adjusted = true needs the columns to adjust for, in data.controls.")
 
 
 def _table(value: Any) -> Table:

@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from ..checks.judging.acceptance import PLACEHOLDERS, has_expired
-from ..checks.judging.limits import require_limits, require_size
+from ..checks.judging.limits import require_size
 from ..errors import CheckFailed, UsageError, unknown
 from ..report.records.audits import AUDIT_METRIC
 from ..report.records.checks import AcceptedRisk
@@ -19,8 +19,6 @@ from ..report.wording.words import spaced
 from ..settings import Settings, require_number, require_share
 from . import MARKERS
 
-_OF_LIMITS = ("tolerance", "rule_out", "rule_out_people")
-_OF_SCOPE = ("thresholds", "adjusted")
 _NAMES_OF_RISK = ("attribute", "group", "reference", "column")
 _REQUIRED_OF_RISK = ("up_to", "until", "by", "reason")
 _EXAMPLE_OF_RISK = (
@@ -127,19 +125,15 @@ def validate(item: pytest.Item) -> None:
     registered = {line.partition(":")[0].partition("(")[0].strip() for line in lines}
     for marker in item.iter_markers():
         if marker.name == "must_not_worsen":
-            from ..checks.systems.scope import Scope
+            from ..checks.arguments import KEYWORDS, require_arguments
             from ..stats.metrics import metrics_named
-            from ..stats.verdicts import Limits
 
             metrics = metrics_named(marker.args)
-            _require_keywords(marker, [*_OF_LIMITS, *_OF_SCOPE])
-            scope = Scope.of(**_given(marker, _OF_SCOPE))
+            _require_keywords(marker, KEYWORDS)
+            are_shares = bool(marker.args) and any(each.task.has_outcomes for each in metrics)
+            scope = require_arguments(marker.kwargs, are_shares=are_shares)
             if marker.args:
                 scope.require_metrics(metrics)
-            if marker.args and any(metric.task.has_outcomes for metric in metrics):
-                Limits.of(marker.kwargs.get("tolerance", 0), marker.kwargs.get("rule_out"))
-            else:  # they may be of amounts, and then above 1
-                require_limits(**_given(marker, _OF_LIMITS))
         elif marker.name not in registered and _is_near(marker.name, list(MARKERS), cutoff=0.8):
             # pytest only warns of an unknown marker, and the test would pass unchecked.
             raise unknown("marker", marker.name, MARKERS)
@@ -147,16 +141,12 @@ def validate(item: pytest.Item) -> None:
 
 def require_possible(item: pytest.Item, data: Any, specs: Sequence[Any]) -> None:
     """Refuse, before any fit, a comparison on which `must_not_worsen` could not be computed."""
+    from ..checks.arguments import require_arguments
     from ..checks.judging.defaults import metrics_for
-    from ..checks.systems.scope import Scope
 
     for marker in item.iter_markers("must_not_worsen"):
-        scope = Scope.of(**_given(marker, _OF_SCOPE))
+        scope = require_arguments(marker.kwargs, are_shares=False)
         scope.require_possible(metrics_for(data, scope.named(marker.args, data)), data, specs)
-
-
-def _given(marker: pytest.Mark, names: Sequence[str]) -> dict[str, Any]:
-    return {name: value for name, value in marker.kwargs.items() if name in names}
 
 
 def _require_keywords(marker: pytest.Mark, valid: Sequence[str]) -> None:
