@@ -177,8 +177,8 @@ def _risks(lines: Sequence[Line]) -> Iterator[str]:
         if check := each.entry.check:
             for risk in check.accepted_risks:
                 by_risk.setdefault(risks.described(risk, check), []).append(each)
-    for risk, own in by_risk.items():
-        yield f"{capitalized(_numbers(own))}: {risk}"
+    for text, own in by_risk.items():
+        yield f"{capitalized(_numbers(own))}: {text}"
 
 
 def _numbers(lines: Iterable[Line]) -> str:

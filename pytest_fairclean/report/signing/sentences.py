@@ -11,7 +11,7 @@ from ..records.run import Entry
 from ..wording import passes, reasons, risks, scores
 from ..wording.comparison import is_behind, movement
 from ..wording.units import Units
-from ..wording.words import percent, ratio, size, spaced
+from ..wording.words import percent, ratio, size, some, spaced
 from .prose import capitalized, listed, without_advice
 
 _RATIO = "assert_ratio_above"
@@ -31,10 +31,18 @@ def name_of(test: str) -> str:
 
 
 def found_by(entry: Entry) -> str:
-    """Say what was found. The headline serves for the kinds of check in which it is plain."""
+    """Say what was found. A pass brings its warnings, as its details may never be read."""
     check = entry.check
     if check is None:
         return _NO_VERDICT.get(entry.outcome, entry.headline)
+    finding = _finding(entry, check)
+    if check.passed and check.warnings:
+        return f"{finding} Warning: {some(map(without_advice, check.warnings), 2).rstrip('.')}."
+    return finding
+
+
+def _finding(entry: Entry, check: Check) -> str:
+    """Word a check on systems anew. For the other kinds, the headline is plain enough."""
     if isinstance(check, AssessmentCheck) and check.findings:
         sentence = capitalized(_of_systems(check, check.findings[0]))
         return f"{sentence}.{passes.clear_loss(check)}{scores.qualifier(check)}"

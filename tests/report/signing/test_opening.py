@@ -56,6 +56,7 @@ SKIP = Entry(test="t", outcome="skipped", headline="The test was skipped: no dat
         (entry(HARMLESS, assertion="assert_improves", passed=False), "No gain shown", "no clear"),
         (ACCEPTED, "Accepted risk", "grows from 2.0 to 6.0"),
         (PASS, "Passed", "Rules out that the recall gap worsens by 3.0 points or more."),
+        (entry(HARMLESS, warnings=["all lose"]), "Passed", "or more. Warning: all lose."),
         (CRASH, "Crashed", "unknown"),
         (SKIP, "Skipped", "no data"),
     ],
