@@ -8,6 +8,7 @@ from ..records.conversion import findings_of
 from ..records.nightly import SubgroupCheck, TrendCheck
 from ..records.reasons import Degenerate, Disagreement, Question, Saturated
 from ..records.run import Entry
+from ..wording import passes
 
 _ASKING = Degenerate, Disagreement, Question, Saturated
 """The reasons that more rows would not remove."""
@@ -71,6 +72,7 @@ def remark_on(entry: Entry) -> str:
         return "expected to fail"
     if entry.outcome == "caught":
         return "allowed to fail"
-    if entry.check and entry.check.passed and entry.check.warnings:
+    check = entry.check
+    if check and check.passed and (check.warnings or passes.clear_loss(check)):
         return "with a warning"
     return "on a rerun" if entry.reruns else ""

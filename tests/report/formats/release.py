@@ -23,6 +23,8 @@ from pytest_fairclean.report.records.checks import AcceptedRisk
 from pytest_fairclean.report.records.run import Commit, Entry, Run
 from pytest_fairclean.report.wording.text import headline
 
+CODE = r"@pytest|\w=|--fairclean|assert_|\s\.[a-z]+|\w\(\)"
+"""What a signer should never have to read."""
 RACES = {"White": 0.6, "Black": 0.2, "Hispanic": 0.14, "Asian": 0.045, "Native": 0.015}
 RISK = AcceptedRisk(
     metric="disparity",

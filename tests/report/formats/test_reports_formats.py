@@ -25,16 +25,21 @@ from pytest_fairclean.errors import CheckFailed
 from pytest_fairclean.report.formats import charts, html, json_report, markdown, plots
 from pytest_fairclean.report.records import run as runs
 from pytest_fairclean.report.records.conversion import (
+    _KINDS,
     check_from_plain,
     findings_of,
     normalized,
     plain,
 )
-from pytest_fairclean.report.wording.text import headline
+from pytest_fairclean.report.signing import details
+from pytest_fairclean.report.signing.opening import opening
+from pytest_fairclean.report.signing.prose import without_advice
+from pytest_fairclean.report.wording.text import headline, wording
 
 from ...conftest import ROOT
 from ...report_support import SCHEMA, parse_report, read_report
 from ...support import FILL, QUICK, dataset, loans, quick
+from .release import CODE
 
 STORED = ROOT / "tests" / "report_v1.json"
 RELEASED = ROOT / "tests" / "report_v1_every_kind.json"
@@ -119,6 +124,7 @@ def test_the_examples_report_in_a_browser(browser, examples_run):
     assert page.inner_text(".outcome h2") == report["summary"]
     assert report["summary"].startswith("Harm was found")  # though pytest expects those failures
     assert len(page.locator(".card").all()) == len(report["checks"])
+    assert re.findall(CODE, " ".join(page.locator(".opening, .card").all_inner_texts())) == []
     passed = [text.startswith("Passed") for text in page.locator(".card .badge").all_inner_texts()]
     assert passed == sorted(passed)
     assert set(passed) == {False, True}
@@ -141,6 +147,26 @@ def test_names_stay_text_in_a_browser(browser, every_kind, tmp_path):
         "Worsening due to each column",
         "Worsening when only some rows are cleaned",
     } <= set(page.locator("figure h4").all_text_contents())
+
+
+def test_the_signers_text_loses_all_code_and_no_figure_in_any_kind_of_check(every_kind, release):
+    lines = [*opening(every_kind).lines, *opening(release).lines]
+    assert {line.entry.check.kind for line in lines} == set(_KINDS)
+    for line in lines:
+        entry, check = line.entry, line.entry.check
+        parts = [*details.details(entry, check), *details.small_print(check)]
+        texts = [line.found, line.system, without_advice(entry.headline)]
+        texts += [text for _, text in parts]
+        assert re.findall(CODE, " ".join(texts)) == []
+
+        message = wording(check).details(check)
+        facts = [text for label, text in message if label not in ("next", "look", "accept")]
+        said = figures_in([entry.headline, *facts])
+        assert said - figures_in(texts) == set()
+
+
+def figures_in(texts):
+    return set(re.findall(r"\d+(?:[.,]\d+)*", " ".join(texts)))
 
 
 def test_json_is_strict_and_meets_its_schema(every_kind):

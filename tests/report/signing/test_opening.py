@@ -38,7 +38,9 @@ def page_of(*entries, **changes):
     return opening(Run(created="", versions={}, checks=checks, unchecked=unchecked, **changes))
 
 
-PASS = entry(HARMLESS)
+PASS = entry(HARMLESS, rates=[])
+WARNED = entry(HARMLESS, rates=[], warnings=["all lose"])
+WITH_A_LOSS = entry(HARMLESS)
 ACCEPTED = entry(finding(accepted=True), passed=True, accepted_risks=[RISK])
 CRASH = Entry(test="t", outcome="error", headline="The test raised KeyError.")
 SKIP = Entry(test="t", outcome="skipped", headline="The test was skipped: no data")
@@ -56,7 +58,8 @@ SKIP = Entry(test="t", outcome="skipped", headline="The test was skipped: no dat
         (entry(HARMLESS, assertion="assert_improves", passed=False), "No gain shown", "no clear"),
         (ACCEPTED, "Accepted risk", "grows from 2.0 to 6.0"),
         (PASS, "Passed", "Rules out that the recall gap worsens by 3.0 points or more."),
-        (entry(HARMLESS, warnings=["all lose"]), "Passed", "or more. Warning: all lose."),
+        (WARNED, "Passed", "or more. Warning: all lose."),
+        (WITH_A_LOSS, "Passed", "But the recall of female (sex) falls from 78.0% to 74.0%."),
         (CRASH, "Crashed", "unknown"),
         (SKIP, "Skipped", "no data"),
     ],
@@ -80,11 +83,12 @@ def test_a_line_tells_harm_from_doubt_and_from_no_verdict(given, result, words):
         ([PASS], {"cut_short": "killed"}, "Incomplete: not every check could be made", "open"),
         ([PASS], {"other_failures": 1}, "The one check passed, but other tests failed", "open"),
         (
-            [entry(HARMLESS, warnings=["all lose"])],
+            [WARNED],
             {},
             "The one check passed, with remarks",
             "open",
         ),
+        ([WITH_A_LOSS], {}, "The one check passed, with remarks", "open"),
         ([replace(PASS, reruns=1)], {}, "The one check passed, with remarks", "open"),
         ([SKIP], {}, "Nothing was checked", "open"),
     ],
