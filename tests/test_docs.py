@@ -1,96 +1,162 @@
-"""The manual's code runs, and its examples do what it says."""
+"""A reader who follows a page of the manual gets what it shows. CONTRIBUTING.md has the rules."""
 
-import inspect
 import re
-from functools import partial
+import runpy
+import shlex
+import shutil
+from pathlib import Path
 
-import joblib
-import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
 
 import pytest_fairclean
-from pytest_fairclean import Fairclean
-from pytest_fairclean.context import Context, using
-from pytest_fairclean.data.dataset import parsed
-from pytest_fairclean.data.generated import applicants
-from pytest_fairclean.settings import Settings
+from examples import practice
+from pytest_fairclean.command.main import main
 
 from .conftest import ROOT
-from .git_support import commit, git
-from .support import dataset
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+OTHER_PAGES = [*ROOT.glob("C*.md"), *ROOT.glob("benchmarks/**/*.md"), *ROOT.glob("examples/*/*.md")]
+SET_UP = ROOT / "docs" / "how-to" / "index.md"
+TUTORIAL = ROOT / "docs" / "tutorial.md"
+BLOCK = re.compile(r"(?ms)(<!-- not run: [^\n]+ -->\n)?^```(\S+)\n(.*?)^```$")
+FILE_NAME = re.compile(r"# (\S+\.(?:py|toml|ini))\n")
+FIGURE = re.compile(r"[+-]?\d[\d,]*(?:\.\d+)?")
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    found = BLOCK.findall((ROOT / page).read_text("utf-8"))
+    return [text for _, kind, text in found if kind == language]
 
 
-def add_what_the_recipes_load(folder, frame):
-    """Two unlabelled batches, a stored model, and a main branch with another cleaning."""
-    for name, batch in ("january", frame[:4000]), ("february", frame[4000:8000]):
-        batch.drop(columns="repaid").to_csv(folder / f"{name}.csv", index=False)
-    past = frame[8000:].dropna()
-    model = LogisticRegression().fit(past[["income", "debt", "savings"]], past["repaid"] == "yes")
-    joblib.dump(model, folder / "model.joblib")
-    commit(folder, {"lending/pipeline.py": "def clean(frame): return frame.fillna({'debt': 19})"})
-    git(folder, "update-ref", "refs/remotes/origin/main", "main")
+def steps(page):
+    """List the language and text of each block that is to be followed here."""
+    text = page.read_text("utf-8")
+    if other_test := re.search(r"<!-- run by (\S+) -->", text):
+        assert page.name in (ROOT / other_test[1]).read_text("utf-8")
+        return []
+    return [(kind, block) for not_run, kind, block in BLOCK.findall(text) if not not_run]
 
 
-def test_the_readme_and_the_recipes_pass_on_a_users_csv(pytester):
-    rng = np.random.default_rng(0)
-    frame = applicants(10_000, shift=0).assign(age=rng.integers(18, 60, size=10_000))
-    frame["debt"] = frame["debt"].mask(rng.random(10_000) < 0.03)
-    frame["month"] = np.arange(10_000) * 12 // 10_000 + 1
-    frame.to_csv(pytester.path / "loans.csv", index=False)
-    add_what_the_recipes_load(pytester.path, frame)
-    source = "\n\n".join(blocks("README.md", "python") + blocks("docs/recipes.md", "python"))
-    pytester.makepyfile(test_cleaning=source)
-    result = pytester.runpytest("-W", "error", "-o", "fairclean_repeats=1")
-    result.assert_outcomes(passed=source.count("def test_"))
+def save(text):
+    """Write a block to the file that it names, or else add it to the page's own tests."""
+    if named := FILE_NAME.match(text):
+        Path(named[1]).write_text(text, "utf-8")
+    else:
+        with open("test_page.py", "a", encoding="utf-8") as file:
+            file.write(f"{text}\n\n")
 
 
-def test_the_examples_pass_and_print_the_message_in_the_readme(examples_run):
-    run, _ = examples_run
-    assert run.returncode == 0, run.stdout
-    assert "not worse" in run.stdout
-
-    message = blocks("README.md", "text")[0]
-    printed = re.sub(r"(?m)^E\b", "", run.stdout[run.stdout.index(message[:50]) :])
-    (words, figures), (all_words, all_figures) = map(words_and_figures, (message, printed))
-    assert all_words[: len(words)] == words
-    # Last digits vary with the libraries' versions.
-    assert all_figures[: len(figures)] == pytest.approx(figures, rel=0.03, abs=0.3)
-
-
-def words_and_figures(text):
-    text = re.sub(r'until="[\d-]+"', "", text)  # which follows today's date
-    figure = r"\d[\d,]*(?:\.\d+)?"
-    figures = [float(each.replace(",", "")) for each in re.findall(figure, text)]
-    return re.sub(rf"{figure}|p [<=]", " ", text).split(), figures
+def run(pytester, command, shown=""):
+    """Run a line of a console block. It must succeed, unless the page shows that it fails."""
+    program, *arguments = shlex.split(command)
+    if program == "fairclean":
+        assert main(arguments) == 0
+    elif program == "python":
+        runpy.run_path(*arguments)
+    elif program == "pytest":
+        result = pytester.runpytest("-W", "error", *arguments)
+        fails = re.search(r"\d+ failed", shown)
+        assert result.ret == (pytest.ExitCode.TESTS_FAILED if fails else pytest.ExitCode.OK)
+        assert unprinted(shown, result.outlines) == []
 
 
-@pytest.mark.parametrize("page", ["amounts.md", "explain.md", "stress-tests.md", "sweeps.md"])
-def test_the_code_of_the_other_pages_runs(page, adult, monkeypatch):
-    for slow in "sweep", "FairCleaningSearch":
-        quick = partial(getattr(pytest_fairclean, slow), folds=3, repeats=1)
-        monkeypatch.setattr(pytest_fairclean, slow, quick)
-    people = applicants(3000)
-    fixtures = {"fairclean": Fairclean(), "adult": adult, "loans": dataset(people)}
-    fixtures["census"] = parsed(adult).raw.rename(columns={"gender": "sex"})
-    names = {name: getattr(pytest_fairclean, name) for name in pytest_fairclean.__all__} | fixtures
-    names |= {"applicants": people.drop(columns="repaid"), "repaid": people["repaid"]}
-    names["new_applicants"] = names["applicants"].head()
-    code = blocks(f"docs/{page}", "python")
-    assert code
-    with using(Context(Settings(folds=3, repeats=1))):
-        exec("\n".join(code), names)
-        for test in (value for name, value in names.items() if name.startswith("test_")):
-            test(*(fixtures[name] for name in inspect.signature(test).parameters))
+def unprinted(shown, printed):
+    """List the lines of `shown` that the output lacks, in this order."""
+    lines = iter(printed)
+    expected = [line for line in shown.splitlines() if line.strip() not in ("", "...")]
+    return [line for line in expected if not any(holds(each, line) for each in lines)]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def holds(line, part):
+    """Tell whether a line holds some text. Last digits vary with the libraries' versions."""
+    words = [r"\s+".join(map(re.escape, each.split())) for each in FIGURE.split(part)]
+    found = re.search(rf"\s*({FIGURE.pattern})\s*".join(words).replace(r"p\s+=", "p [<=]"), line)
+    return bool(found) and figures(found.groups()) == pytest.approx(
+        figures(FIGURE.findall(part)), rel=0.03, abs=0.3
+    )
+
+
+def figures(texts):
+    return [float(each.replace(",", "")) for each in texts]
+
+
+def follow(page, pytester):
+    todo = steps(page)
+    for (kind, text), (next_kind, next_text) in zip(todo, [*todo[1:], ("", "")], strict=True):
+        if kind in ("python", "toml", "ini"):
+            save(text)
+        elif kind == "console":
+            for command in text.splitlines():
+                run(pytester, command, shown=next_text if next_kind == "text" else "")
+    if Path("test_page.py").exists():
+        run(pytester, "pytest test_page.py")
+
+
+@pytest.fixture(scope="module")
+def practice_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual") / "practice"
+    practice.make(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for text in blocks(SET_UP, "python"):
+            save(text)
+        exec(blocks(TUTORIAL, "python")[0], {})  # writes adult.csv
+    return folder
+
+
+def has_code(page):
+    return any(kind in ("python", "toml", "console") for kind, _ in steps(page))
+
+
+@pytest.mark.parametrize("page", list(filter(has_code, MANUAL)), ids=name_of)
+def test_a_page_does_what_it_says(page, pytester, request):
+    if page != TUTORIAL:  # which starts in an empty folder
+        folder = request.getfixturevalue("practice_folder")
+        shutil.copytree(folder, pytester.path, dirs_exist_ok=True)
+    follow(page, pytester)
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_found"),
+    [
+        ("gap   8.4   12.6\n...\n1 failed", True),
+        ("gap 8.3 12.8", True),
+        ("gap 8.4 14.6", False),
+        ("gap 8.4 -12.6", False),
+        ("loss 8.4 12.6", False),
+        ("1 failed\ngap 8.4 12.6", False),
+        ("2 failed", False),
+    ],
+)
+def test_shown_output_must_have_been_printed(shown, is_found):
+    assert (unprinted(shown, ["E  gap  8.4  12.6", "== 1 failed in 2s =="]) == []) == is_found
+
+
+def test_the_examples_pass(examples_run):
+    result, _ = examples_run
+    assert result.returncode == 0, result.stdout
+    assert "not worse" in result.stdout
+
+
+@pytest.mark.parametrize("page", [*MANUAL, *OTHER_PAGES], ids=name_of)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    prose = BLOCK.sub("", page.read_text("utf-8"))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", BLOCK.sub("", page.read_text("utf-8")))
+    return [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs" / "reference" / "api.md").read_text("utf-8")
+    listed = re.findall(r"\.\. auto(?:class|function|exception):: (\w+)", page)
+    assert sorted(listed) == sorted(pytest_fairclean.__all__)
