@@ -14,11 +14,12 @@ from pytest_fairclean.command.main import main
 
 from .conftest import ROOT
 
-MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MANUAL = [ROOT / "README.md", ROOT / "docs" / "tutorial.md", *sorted(ROOT.glob("docs/*/*.md"))]
 OTHER_PAGES = [*ROOT.glob("C*.md"), *ROOT.glob("benchmarks/**/*.md"), *ROOT.glob("examples/*/*.md")]
 SET_UP = ROOT / "docs" / "how-to" / "index.md"
 TUTORIAL = ROOT / "docs" / "tutorial.md"
 BLOCK = re.compile(r"(?ms)(<!-- not run: [^\n]+ -->\n)?^```(\S+)\n(.*?)^```$")
+RUN_BY = re.compile(r"<!-- run by (\S+) -->")
 FILE_NAME = re.compile(r"# (\S+\.(?:py|toml|ini))\n")
 FIGURE = re.compile(r"[+-]?\d[\d,]*(?:\.\d+)?")
 
@@ -35,8 +36,7 @@ def blocks(page, language):
 def steps(page):
     """List the language and text of each block that is to be followed here."""
     text = page.read_text("utf-8")
-    if other_test := re.search(r"<!-- run by (\S+) -->", text):
-        assert page.name in (ROOT / other_test[1]).read_text("utf-8")
+    if RUN_BY.search(text):
         return []
     return [(kind, block) for not_run, kind, block in BLOCK.findall(text) if not not_run]
 
@@ -52,7 +52,7 @@ def save(text):
 
 def run(pytester, command, shown=""):
     """Run a line of a console block. It must succeed, unless the page shows that it fails."""
-    program, *arguments = shlex.split(command)
+    program, *arguments = shlex.split(command, comments=True)
     if program == "fairclean":
         assert main(arguments) == 0
     elif program == "python":
@@ -134,6 +134,12 @@ def test_a_page_does_what_it_says(page, pytester, request):
 )
 def test_shown_output_must_have_been_printed(shown, is_found):
     assert (unprinted(shown, ["E  gap  8.4  12.6", "== 1 failed in 2s =="]) == []) == is_found
+
+
+def test_the_other_pages_are_run_where_they_say():
+    for page in MANUAL:
+        for test in RUN_BY.findall(page.read_text("utf-8")):
+            assert page.name in (ROOT / test).read_text("utf-8")
 
 
 def test_the_examples_pass(examples_run):

@@ -107,7 +107,7 @@ def test_an_error_in_the_teams_code_shows_that_code(pytester, file):
 
 
 def blocks(language):
-    page = (ROOT / "docs" / "no-python.md").read_text("utf-8")
+    page = (ROOT / "docs" / "how-to" / "toml.md").read_text("utf-8")
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
@@ -121,6 +121,9 @@ def team(pytester):
     frame["debt"] = frame["debt"].mask(rng.random(len(frame)) < 0.01)
     frame.to_csv("loans.csv", index=False)
     frame[:6000].to_csv("january.csv", index=False)
+    nights = pytester.mkdir("nights")
+    for night, rows in frame.groupby(frame["number"] % 4):
+        rows.assign(night=night).to_csv(nights / f"{night}.csv", index=False)
     frame.fillna({"debt": 20}).to_csv("cleaned.csv", index=False)
     commit(pytester.path, {"pipeline.py": PIPELINE.replace("20", "19"), "predict.py": PREDICT})
     pytester.makepyfile(pipeline=PIPELINE, predict=PREDICT.replace("50", "50.01"))

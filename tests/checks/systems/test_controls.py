@@ -284,8 +284,8 @@ def test_the_lenders_recipe_files_a_report(pytester):
     frame = pd.DataFrame({"race": race, "bureau_score": bureau, "debt_ratio": debt})
     frame["age"] = rng.integers(18, 75, rows)
     frame["repaid"] = np.where(rng.random(rows) < chance, "yes", "no")
-    pytester.makepyfile(test_lending=blocks("docs/scores.md", "python")[0])
-    arguments = blocks("docs/scores.md", "console")[0].split()[1:]
+    pytester.makepyfile(test_lending=blocks("docs/how-to/scores.md", "python")[0])
+    arguments = blocks("docs/how-to/scores.md", "console")[0].split()[1:]
 
     frame.assign(p_repaid=chance).to_csv(pytester.path / "applications.csv", index=False)
     pytester.runpytest("-W", "error", *arguments).assert_outcomes(passed=2)
