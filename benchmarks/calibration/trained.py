@@ -118,16 +118,22 @@ def outcomes(world: World, seed: int, folder: Path) -> pd.DataFrame:
     is_harmless = truth.max() < LEAST_HARM
     found = pd.DataFrame({"world": str(world), "truth": truth})
     found["misses"] = ~truth.between(table["low"][METRICS], table["high"][METRICS])
-    for metric, harm in truth[truth >= LEAST_HARM].items():
-        found.loc[metric, "wrong passes"] = float(rules_out(result, metric, harm))
+    # Only the gravest harm, as a tight limit calls for many more splits.
+    metric = truth.idxmax()
+    found["wrong passes"] = found["harmless passes"] = np.nan
     if is_harmless:
-        found.loc["accuracy", "harmless passes"] = float(table["verdict"].isin(PASSING).all())
+        found.loc[metric, "harmless passes"] = float(table["verdict"].isin(PASSING).all())
+    else:
+        found.loc[metric, "wrong passes"] = float(rules_out(result, metric, truth[metric]))
     if world.rows < 10_000 and world.design != "test=":
         rival = nadeau_bengio(result.predictions, sample)
         found["rival misses"] = ~truth.between(rival["low"], rival["high"])
-        found["rival wrong passes"] = (rival["high"] < truth).where(truth >= LEAST_HARM)
-        passes = (rival["high"] < 0.03).all() and (rival["low"] <= 0).all()
-        found.loc["accuracy", "rival harmless passes"] = float(passes) if is_harmless else np.nan
+        found["rival wrong passes"] = found["rival harmless passes"] = np.nan
+        if is_harmless:
+            passes = (rival["high"] < 0.03).all() and (rival["low"] <= 0).all()
+            found.loc[metric, "rival harmless passes"] = float(passes)
+        else:
+            found.loc[metric, "rival wrong passes"] = float(rival["high"][metric] < truth[metric])
     return found
 
 
@@ -141,20 +147,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--samples", type=int, default=40, help="from each population")
+    parser.add_argument("--worlds", type=int, nargs="+", help="their places in WORLDS, from 0")
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--out", type=Path, help="a CSV file, rewritten after each sample")
     options = parser.parse_args()
+    worlds = [WORLDS[place] for place in options.worlds or range(len(WORLDS))]
     tables = []
     with threadpool_limits(1):
         for seed in range(options.first_seed, options.first_seed + options.samples):
-            tables += [outcomes(world, seed, options.folder) for world in WORLDS]
+            tables += [outcomes(world, seed, options.folder) for world in worlds]
             if options.out:
                 pd.concat(tables).to_csv(options.out)
     found = pd.concat(tables)
     ours = ["misses", "wrong passes", "harmless passes"]
     print_counts(found, "world", ours)
-    both = found.dropna(subset="rival misses")
-    print_counts(both, "world", [*ours, *(f"rival {name}" for name in ours)])
+    if "rival misses" in found:
+        both = found.dropna(subset="rival misses")
+        print_counts(both, "world", [*ours, *(f"rival {name}" for name in ours)])
     print(f"\n{time.process_time():.0f} s of CPU time")
 
 
