@@ -43,6 +43,16 @@ def among(whole: Interval, kept: Array) -> Interval:
     return interval
 
 
+def either(is_first: Array, first: Interval, second: Interval) -> Interval:
+    """Take each check from the first interval where a mask marks it, and else from the second."""
+
+    def interval(z: Array) -> tuple[Array, Array]:
+        low, high = np.where(is_first, first(z), second(z))
+        return low, high
+
+    return interval
+
+
 def magnitude(signed: Interval) -> Interval:
     """Bound the absolute value of a quantity."""
 

@@ -24,11 +24,14 @@ class Limits:
     rule_out: float
     rule_out_people: float = 0
     """A small group need only rule out a harm to so many of its people."""
+    is_stated: bool = False
+    """Whether the team gave `rule_out`, which then holds for small groups too."""
 
     @property
     def arguments(self) -> dict[str, float]:
         """The limits that are in force, under the names of an assertion's arguments."""
-        return {name: at for name, at in vars(self).items() if at or name != "rule_out_people"}
+        people = {"rule_out_people": self.rule_out_people} if self.rule_out_people else {}
+        return {"tolerance": self.tolerance, "rule_out": self.rule_out} | people
 
     @classmethod
     def of(cls, tolerance: float, rule_out: float | None, margin: float = 0.03) -> "Limits":
@@ -38,7 +41,7 @@ class Limits:
         require_share("rule_out", rule_out)
         if rule_out < tolerance:
             raise UsageError(f"rule_out ({rule_out}) cannot be below tolerance ({tolerance}).")
-        return cls(float(tolerance), float(rule_out))
+        return cls(float(tolerance), float(rule_out), is_stated=True)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from ...report.records.findings import LooserBound
 from ...report.records.reasons import Reason, TooFewGroups, TooFewPeople
 from ...settings import Settings
 from ...stats.estimates import MIN_PEOPLE
-from ...stats.intervals import growth_of_size, independent_sum, magnitude, turned
+from ...stats.intervals import Interval, either, growth_of_size, independent_sum, magnitude, turned
 from ...stats.shares import Population, Shares, difference, g_test
 from ...stats.verdicts import (
     INCONCLUSIVE,
@@ -58,7 +58,7 @@ class Grouping:
 
     def regrouped(self, attribute: Attribute | None) -> "Grouping | None":
         flagged, settings = self._batch
-        return attribute and Grouping(flagged, attribute, settings)
+        return Grouping(flagged, attribute, settings) if attribute else None
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ class Counts:
     def together(self, judged: Array) -> "Counts | None":
         """Count the reference against all other `judged` groups as one, if there are several."""
         grouping = self.grouping.regrouped(everyone_else(self.grouping.attribute, judged))
-        earlier = self.earlier and self.earlier.together(judged)
-        return grouping and Counts(grouping, self.flag_sets, earlier)
+        earlier = self.earlier.together(judged) if self.earlier else None
+        return Counts(grouping, self.flag_sets, earlier) if grouping else None
 
 
 def disparities(
@@ -83,15 +83,17 @@ def disparities(
     compared = []
     for each in counts:
         together = each.together(each.grouping.judged)
-        compared.append(_Compared(each, is_covered=together is not None))
+        compared.append(_Compared(each, is_covered=bool(together) and not limits.is_stated))
         if together:
             compared.append(_Compared(together, is_together=True))
     judgements = iter(judge([each.size for each in compared], limits, alpha))
-    turns = iter(judge([each.turn for each in compared if each.turn], Limits(0, np.inf), alpha))
+    turns = iter(
+        judge([each.turn for each in compared if each.turn is not None], Limits(0, np.inf), alpha)
+    )
     findings = []
     for each in compared:
         own = list(islice(judgements, len(each)))
-        own_turns = list(islice(turns, len(each) if each.turn else 0))
+        own_turns = list(islice(turns, 0 if each.turn is None else len(each)))
         for finding, judgement in each.findings(own, own_turns, limits, alpha, only_failing):
             if finding.verdict == INCONCLUSIVE and not finding.reasons:
                 finding = replace(
@@ -118,7 +120,7 @@ def small_groups_in(findings: Sequence[Finding]) -> list[LooserBound]:
         for group in (each.reference, each.group)
         if (each.attribute, group) not in held
     )
-    return list(dict.fromkeys(small))
+    return sorted(set(small), key=lambda each: (each.attribute, each.group))
 
 
 class _Batch:
@@ -153,22 +155,23 @@ class _Compared:
 
     def __init__(self, counts: Counts, is_covered: bool = False, is_together: bool = False) -> None:
         self._is_together = is_together
-        self._is_small = is_covered & (
-            counts.grouping.is_small | (counts.earlier or counts).grouping.is_small
-        )
         attribute = self._attribute = counts.grouping.attribute
         self._columns = [None if name is None else str(name) for name in counts.flag_sets]
         self._pairs = attribute.pairs(counts.grouping.judged)
         if not len(self._pairs[0]):  # one pair stands for them all, to say that none is judged
             self._pairs = attribute.pairs(np.arange(len(attribute.groups)) < 2)
+        is_small = counts.grouping.is_small[np.array(self._pairs)].any(axis=0)
+        self._is_small = np.tile(is_small & is_covered, len(self._columns))
         self._now = _Batch(counts, *self._pairs)
         self._earlier = None if counts.earlier is None else _Batch(counts.earlier, *self._pairs)
         self._shown = signed = self._now.signed
         self.size = magnitude(signed)
-        self.turn = None
+        self.turn: Interval | None = None
         if self._earlier is not None:
             change, total = (independent_sum(signed, self._earlier.signed, s) for s in (-1, 1))
-            self._shown = self.size = growth_of_size(change, total)
+            # All of a disparity is new where the earlier batch hardly had the group.
+            is_new = self._is_small & np.isnan(self._earlier.signed(np.ones(1))[0])
+            self._shown = self.size = either(is_new, self.size, growth_of_size(change, total))
             self.turn = turned(self._earlier.signed, signed, change)
 
     def __len__(self) -> int:
@@ -196,7 +199,7 @@ class _Compared:
             is_new_gap = False
             if new and judgement.verdict not in (WORSE, new.verdict):
                 judgement, ends, is_new_gap = new, (new.low, new.high), True
-            is_small = self._is_small[pair[0]] or self._is_small[pair[1]]
+            is_small = self._is_small[i]
             is_excused = is_small and judgement.verdict != WORSE
             verdict = (
                 _NO_DISPARITY if is_excused else _VERDICTS.get(judgement.verdict, _NO_DISPARITY)

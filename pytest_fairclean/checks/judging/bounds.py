@@ -4,9 +4,10 @@ A hundred people cannot rule out 3 points. So among more than two groups, everyo
 together against the reference at `rule_out`, and each small group at `rule_out_people` of its own.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ from ...data.groups.attributes import Attribute
 from ...report.records.findings import Finding, LooserBound
 from ...report.records.reasons import TooFewPeople
 from ...stats import intervals
-from ...stats.estimates import confusions
+from ...stats.estimates import MIN_PEOPLE, confusions
+from ...stats.intervals import Interval
 from ...stats.metrics import Measure, Metric, Rate
 from ...stats.verdicts import Limits, critical_value
 from .evidence import Evidence
@@ -53,22 +55,22 @@ def looser_bounds(
 ) -> list[LooserBound]:
     """List the groups that must rule out less than `rule_out`, and how much."""
     covered = [each.name for each in evidence.together.attributes]
-    found = [
-        LooserBound(
-            attribute=attribute.name,
-            group=attribute.groups[group],
-            rate=rate.name,
-            rule_out=harms[group],
-        )
-        for attribute in evidence.attributes
-        if attribute.name in covered
-        for metric in metrics
-        if _loosens(metric, limits)
-        for rate, harms in zip(
-            metric.rates, _bounds(evidence, attribute, metric, limits, of_gaps).harm, strict=True
-        )
-        for group in np.flatnonzero(evidence.judged[attribute.name] & (harms > limits.rule_out))
-    ]
+    found = []
+    for attribute, metric in product(evidence.attributes, metrics):
+        if attribute.name not in covered or not _loosens(metric, limits):
+            continue
+        harm, people = _bounds(evidence, attribute, metric, limits, of_gaps)
+        # A group with a bound and too few people fails, and its bound would give their number away.
+        is_looser = np.isinf(harm) | ((harm > limits.rule_out) & (people >= MIN_PEOPLE))
+        found += [
+            LooserBound(
+                attribute=attribute.name,
+                group=attribute.groups[group],
+                rate=metric.rates[rate].name,
+                rule_out=harm[rate, group],
+            )
+            for rate, group in np.argwhere(is_looser & evidence.judged[attribute.name])
+        ]
     return list(dict.fromkeys(found))
 
 
@@ -94,7 +96,12 @@ def _loosened(
     pairs = [[places[str(f.group)], places[str(f.reference or f.group)]] for f in pending.findings]
     harms = bounds.harm[:, pairs].max(axis=2)
     people = bounds.people[:, pairs].min(axis=2)
-    deciding = _deciding_rates(evidence, attribute, metric, harms)
+    deciding = np.zeros(len(pairs), dtype=int)
+    interval = pending.interval
+    if len(metric.rates) > 1:
+        is_broken = _broken_bounds(evidence, attribute, metric, harms)
+        deciding = _deciding_rates(harms, is_broken(np.array(critical_value(evidence.alpha))))
+        interval = _reaching(interval, harms[deciding, np.arange(len(pairs))], is_broken)
     waived = {
         (metric.rates[rate].name, attribute.groups[group])
         for rate, group in np.argwhere(np.isinf(bounds.harm))
@@ -103,7 +110,12 @@ def _loosened(
         _held_to(_excused(finding, waived), harms[rate, i], people[rate, i], limits)
         for i, (finding, rate) in enumerate(zip(pending.findings, deciding, strict=True))
     ]
-    return replace(pending, findings=findings).only(np.isfinite(harms).any(axis=0))
+    turns = [
+        replace(turn, findings=list(map(partial(_held_to, limits=limits), turn.findings, *own)))
+        for turn, *own in zip(pending.turns, harms, people, strict=False)
+    ]
+    loosened = replace(pending, findings=findings, interval=interval, turns=turns)
+    return loosened.only(np.isfinite(harms).any(axis=0))
 
 
 def _held_to(finding: Finding, harm: float, people: float, limits: Limits) -> Finding:
@@ -122,22 +134,33 @@ def _excused(finding: Finding, waived: set[tuple[str, str]]) -> Finding:
     return replace(finding, reasons=reasons)
 
 
-def _deciding_rates(
+def _broken_bounds(
     evidence: Evidence, attribute: Attribute, metric: Metric, harms: Array
-) -> Array:
-    """Choose whose bound each pair shows: the tightest that is broken, or else the loosest.
+) -> Callable[[Array], Array]:
+    """Tell, at any width of the intervals, which rates of each pair reach their own bound.
 
-    Each rate must keep its own bound, so that a rate of few people excuses no harm to another.
+    Each rate must keep its own, so that a rate of few people excuses no harm to another.
     """
-    if len(metric.rates) == 1:
-        return np.zeros(harms.shape[1], dtype=int)
     alone = replace(evidence, attributes=[attribute])
-    z = np.array(critical_value(evidence.alpha))
-    highs = [
-        alone.gaps(metric, partial(intervals.gap_growth, rate=rate))[0].interval(z)[1]
+    parts = [
+        alone.gaps(metric, partial(intervals.gap_growth, rate=rate))[0].interval
         for rate in range(len(metric.rates))
     ]
-    is_broken = np.array(highs) >= harms
+    return lambda z: np.array([part(z)[1] >= harm for part, harm in zip(parts, harms, strict=True)])
+
+
+def _reaching(whole: Interval, bounds: Array, is_broken: Callable[[Array], Array]) -> Interval:
+    """Let the high end reach the bound that is shown, wherever one rate breaks its own."""
+
+    def interval(z: Array) -> tuple[Array, Array]:
+        low, high = whole(z)
+        return low, np.where(is_broken(z).any(axis=0), np.maximum(high, bounds), high)
+
+    return interval
+
+
+def _deciding_rates(harms: Array, is_broken: Array) -> Array:
+    """Choose whose bound each pair shows: the tightest that is broken, or else the loosest."""
     tightest_broken = np.where(is_broken, harms, np.inf).argmin(axis=0)
     loosest = np.where(np.isfinite(harms), harms, 0).argmax(axis=0)
     return np.where(is_broken.any(axis=0), tightest_broken, loosest)

@@ -22,13 +22,12 @@ def new_gaps(
     if not any(turn.interval(np.zeros(1))[0].any() for _, turn in turns):
         return
     findings = [
-        (place, replace(finding, rule_out=own.rule_out, people=own.people, is_new_gap=True))
+        (place, replace(finding, rule_out=finding.rule_out or limits.rule_out, is_new_gap=True))
         for place, turn in turns
-        for finding, own in zip(turn.findings, pending[place].findings, strict=True)
+        for finding in turn.findings
     ]
     sizes = evidence.judgements([turn for _, turn in turns], Limits(0, np.inf), alpha, False)
     for (place, finding), size in zip(findings, sizes, strict=True):
-        bound = finding.rule_out or limits.rule_out
-        new = as_new_gap(size, finding.baseline or 0, limits.rule_out, bound)
+        new = as_new_gap(size, finding.baseline or 0, limits.rule_out, finding.rule_out or 0)
         if new and not finding.reasons:
             yield place, finding, new

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ...settings import LEAST_PEOPLE
 from ..wording.words import counted, some
@@ -18,6 +18,7 @@ from .checks import (
     RateTable,
     SchemaCheck,
     Share,
+    SweepCheck,
 )
 from .reasons import Disagreement, Dominated, Reason, TooFewPeople, Undefined, Withheld
 
@@ -42,6 +43,11 @@ def totals_only(check: Check) -> Check:
 
 def without_small_groups(check: Check) -> Check:
     """Withhold the outcomes of groups of under ten people, and name those groups in a note."""
+    if isinstance(check, SweepCheck):  # it has no sizes of groups, so any may be small
+        candidates = [
+            replace(c, reasons=tuple(map(_uncounted, c.reasons))) for c in check.candidates
+        ]
+        return replace(check, candidates=candidates)
     small = small_groups(check)
     if isinstance(check, AuditCheck):
         check = replace(
@@ -112,6 +118,16 @@ def _tells_outcomes(reason: Reason, groups: list[str]) -> bool:
     if isinstance(reason, TooFewPeople | Undefined | Dominated):
         return reason.group in groups and reason.rate is not None
     return isinstance(reason, Disagreement)
+
+
+def _uncounted(reason: Any) -> Any:
+    """Keep back how few people stand behind a rate, in a reason or in the ways within it."""
+    if isinstance(reason, Disagreement):
+        ways = (replace(way, obstacle=_uncounted(way.obstacle)) for way in reason.ways)
+        return replace(reason, ways=tuple(ways))
+    if isinstance(reason, TooFewPeople) and reason.rate is not None:
+        return Withheld(group=reason.group, rate=reason.rate, needed=reason.needed)
+    return reason
 
 
 def _rates(table: RateTable) -> RateTable:

@@ -49,6 +49,8 @@ class Withheld:
 
     kind: Literal["withheld"] = "withheld"
     group: str
+    rate: str | None = None
+    """The rate that has too few people, if the group itself may have more."""
     needed: int
 
 

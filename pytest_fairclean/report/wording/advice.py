@@ -102,6 +102,9 @@ def _supported_limits(check: Check, wide: Sequence[Finding]) -> list[str]:
     people = max(people, *((each.supported_limit or 0) * (each.people or 0) for each in wide))
     if people:
         arguments["rule_out_people"] = people = math.ceil(people)
+    elif check.looser_bounds:  # an audit has no people to state, so raise its default rule_out
+        margin = check.limits["rule_out"] - check.limits["tolerance"]
+        arguments = {"tolerance": round(limit - margin, 6)}
 
     def bound(finding: Finding) -> float:
         return max(limit, people / (finding.people or math.inf))

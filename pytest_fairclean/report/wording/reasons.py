@@ -99,7 +99,7 @@ def worded(obstacle: Obstacle) -> tuple[str, str | None]:
         case Undefined():
             return f"the {obstacle.rate} of {obstacle.group} is undefined", _FOR_SMALL_GROUPS
         case Withheld():
-            return f"{obstacle.group} has fewer than {obstacle.needed} people", _FOR_SMALL_GROUPS
+            return f"{_who_rests(obstacle)} fewer than {obstacle.needed} people", _FOR_SMALL_GROUPS
         case Dominated():
             return (
                 f"{obstacle.people} people make {obstacle.share:.0%} of the uncertainty in the "
@@ -116,12 +116,15 @@ def worded(obstacle: Obstacle) -> tuple[str, str | None]:
     assert_never(obstacle)
 
 
-def _too_few_people(reason: TooFewPeople) -> str:
-    subject = f"the {reason.rate} of {reason.group} rests on"
+def _who_rests(reason: TooFewPeople | Withheld) -> str:
     if reason.rate is None:
-        subject = f"{reason.group} has"
+        return f"{reason.group} has"
+    return f"the {reason.rate} of {reason.group} rests on"
+
+
+def _too_few_people(reason: TooFewPeople) -> str:
     where = "in the earlier data, " if reason.is_earlier else ""
-    return f"{where}{subject} {reason.people} people, and needs {reason.needed}"
+    return f"{where}{_who_rests(reason)} {reason.people} people, and needs {reason.needed}"
 
 
 def _degenerate(reason: Degenerate) -> tuple[str, str]:

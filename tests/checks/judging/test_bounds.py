@@ -155,12 +155,13 @@ def test_the_offered_markers_cover_everyone_else():
         result.assert_not_worse(RECALL)
 
 
+def swept(*groups):
+    new, old = (System(model=lambda train, test, c=c: test[c]) for c in ("after", "before"))
+    return sweep(data_of(*groups), [new], baseline=old, folds=2, repeats=1, n_jobs=1)
+
+
 def test_a_sweep_chooses_under_the_looser_bounds_and_names_them():
-    data = data_of(*LARGE, group("c", 100, swapped=2))
-    sides = [
-        System(model=lambda train, test, name=name: test[name]) for name in ("after", "before")
-    ]
-    result = sweep(data, sides[:1], baseline=sides[1], folds=2, repeats=1, n_jobs=1)
+    result = swept(*LARGE, group("c", 100, swapped=2))
     assert "10.0 points for c" in str(result.best(RECALL))
     assert result.best(RECALL)
     assert not result.best(RECALL, rule_out=0.03)
@@ -172,14 +173,50 @@ def test_rule_out_people_must_be_a_count(people):
         compared(*LARGE).table(rule_out_people=people)
 
 
-def audited(**groups):
-    """Audit groups that are given as their rows and how many of those lack an income."""
+def test_each_rate_keeps_its_own_bound_at_a_stricter_level():
+    small = group("c", 20, others=400)
+    small.loc[20:49, "after"] = np.arange(30) % 5 == 1  # six false positives for six others
+    result = compared(group("a", 3000), group("b", 2000), small)
+    gate = result._gate(["equalized_odds"], 0, None)
+    assert all(map(gate.passes, result._readings.findings(gate)))
+    assert not all(map(gate.passes, result._readings.findings(gate, alpha=5e-5)))
+
+
+def test_a_sweep_does_not_count_the_people_behind_a_tiny_rate():
+    result = swept(*LARGE, group("c", 1, others=3))
+    check = last_check(result.assert_any_safe, RECALL, rule_out=0.03)
+    assert "the recall of c rests on fewer than 10 people" in check["headline"]
+    assert "people" not in check["candidates"][0]["reasons"][0]
+
+
+def batch(**groups):
+    """Make groups that are given as their rows and how many of those lack an income."""
     frame = pd.concat(
         pd.DataFrame({"race": name, "income": np.where(np.arange(rows) < blank, np.nan, 1.5)})
         for name, (rows, blank) in groups.items()
     )
-    data = Dataset(frame.reset_index(drop=True), sensitive=["race"], entity=False)
-    return audit(data, MissingValues())
+    return Dataset(frame.reset_index(drop=True), sensitive=["race"], entity=False)
+
+
+def audited(baseline=None, **groups):
+    return audit(batch(**groups), MissingValues(), baseline=baseline)
+
+
+@pytest.mark.parametrize(("blank", "verdict"), [(300, "disparate"), (10, "no disparity")])
+@pytest.mark.parametrize("earlier", [{}, {"c": (5, 0)}])
+def test_a_group_that_the_earlier_batch_hardly_had_is_judged_as_it_is_now(earlier, blank, verdict):
+    large = {"a": (30000, 900), "b": (25000, 750)}
+    result = audited(batch(**large, **earlier), **large, c=(300, blank))
+    assert last_check(result.assert_no_disparity, 0.02)["verdict"] == verdict
+
+
+def test_in_an_audit_a_stated_rule_out_holds_for_small_groups_and_the_advice_avoids_it():
+    result = audited(a=(1500, 150), b=(1200, 120), c=(50, 5))
+    with pytest.raises(AssertionError, match="can support tolerance=") as failure:
+        result.assert_no_disparity()
+    tolerance = float(re.search(r"tolerance=([\d.]+);", str(failure.value))[1])
+    result.assert_no_disparity(tolerance)
+    assert not last_check(result.assert_no_disparity, tolerance, tolerance + 0.02)["passed"]
 
 
 def test_in_an_audit_a_small_group_fails_only_when_it_is_disparate():

@@ -79,7 +79,7 @@ def test_only_sides_that_differ_in_their_cleaning_are_told_to_clean_less():
 
 def test_a_pass_names_its_models_and_its_tolerance():
     check = comparison_check(finding(verdict="not worse"), models=["log-reg", "boosted trees"])
-    assert text.headline(check).endswith("judged with log-reg and boosted trees.")
+    assert "judged with log-reg and boosted trees." in text.headline(check)
     headline = text.headline(replace(check, limits={"tolerance": 0.1, "rule_out": 0.13}))
     assert "within the tolerance of 10.0 points" in headline
     assert "grows from 2.0 to 6.0" in headline
