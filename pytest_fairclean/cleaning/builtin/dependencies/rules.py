@@ -19,13 +19,15 @@ class Rule(NamedTuple):
 
 def stated_rules(rules: Any) -> list[Rule]:
     """Read the argument of `BrokenDependencies`."""
-    if not isinstance(rules, Mapping) or not rules:
+    pairs = list(rules.items()) if isinstance(rules, Mapping) else rules
+    if not (isinstance(pairs, list | tuple) and pairs and all(map(_is_pair, pairs))):
         raise UsageError(
             "rules= maps columns to those that they determine, as in {'zip': 'city'} or "
-            f"{{('a', 'b'): ['c', 'd']}}, and is not {rules!r}. Leave it out to have rules found."
+            "{('a', 'b'): ['c', 'd']}, or lists such pairs, as in [[['a', 'b'], 'c']]. "
+            f"It is not {rules!r}. Leave it out to have rules found."
         )
     stated = []
-    for key, value in rules.items():
+    for key, value in pairs:
         left, rights = tuple(as_list(key)), as_list(value)
         if not left or not rights or any(right in left for right in rights):
             raise UsageError(
@@ -33,3 +35,7 @@ def stated_rules(rules: Any) -> list[Rule]:
             )
         stated += [Rule(left, right) for right in rights]
     return list(dict.fromkeys(stated))
+
+
+def _is_pair(given: Any) -> bool:
+    return isinstance(given, list | tuple) and len(given) == 2
