@@ -31,6 +31,9 @@ def with_acceptances(check: Check, risks: Sequence[AcceptedRisk]) -> Check:
     """Mark the findings that the risks cover, and pass the check if no other finding fails."""
     if check.passed or not risks:
         return check
+    if not findings_of(check):
+        unused = [_does_not_apply(risk, _takes_none(check)) for risk in risks]
+        return replace(check, warnings=[*unused, *check.warnings])
     findings = []
     used = []
     refusals = []
@@ -44,10 +47,7 @@ def with_acceptances(check: Check, risks: Sequence[AcceptedRisk]) -> Check:
         else:
             refusals += [(risk, obstacles[risk]) for risk in named]
         findings.append(finding)
-    warnings = [
-        f"the accepted risk of {scope(risk)} does not apply: {why}"
-        for risk, why in dict(reversed(refusals)).items()
-    ]
+    warnings = [_does_not_apply(risk, why) for risk, why in dict(reversed(refusals)).items()]
     warnings += [
         f"the accepted risk of {scope(risk)} names no finding of this check"
         for risk in risks
@@ -68,6 +68,14 @@ def with_acceptances(check: Check, risks: Sequence[AcceptedRisk]) -> Check:
             decisions = []
         changes["explanation"] = ExplanationSummary(decisions=decisions)
     return replace(check, verdict=findings[0].verdict, **changes)
+
+
+def _does_not_apply(risk: AcceptedRisk, why: str | None) -> str:
+    return f"the accepted risk of {scope(risk)} does not apply: {why}"
+
+
+def _takes_none(check: Check) -> str:
+    return f"{check.assertion} takes none"
 
 
 def has_expired(risk: AcceptedRisk) -> bool:
@@ -96,7 +104,7 @@ def _obstacle(check: Check, finding: Finding, risk: AcceptedRisk) -> str | None:
     if has_expired(risk):
         return f"it expired after {risk.until}"
     if check.assertion == _CLAIMS_A_GAIN:
-        return f"{check.assertion} takes none"
+        return _takes_none(check)
     worst = finding.worst_case
     if worst is None or finding.reasons:
         return "only a risk that was measured, with no open question, can be accepted"

@@ -14,6 +14,7 @@ from ...settings import Settings
 from ...stats.subgroups import LEAST_FOR_FLAGS
 from ..audits.description import describe_audit
 from ..audits.disparities import DISPARATE
+from ..audits.one_batch import require_one_batch
 from .result import HasSubgroups
 from .search import GLANCE_COLUMNS, Search, Target, glanced_at, sample_caveat
 
@@ -22,9 +23,13 @@ class AuditSubgroups(HasSubgroups):
     """Searches whole rows, and each column and detector, which the others could mask."""
 
     _flagged: Flagged
+    _earlier: Flagged | None
     _settings: Settings
     _least_hit = LEAST_FOR_FLAGS
     _verdict_on_a_hit = DISPARATE
+
+    def _require_verdict_on_subgroups(self) -> None:
+        require_one_batch("assert_no_subgroup_hit", self._earlier)
 
     def _search(self) -> Search:
         return self._search_in(self._flagged.weighty_rows, self._flagged.telling_places())
@@ -37,6 +42,8 @@ class AuditSubgroups(HasSubgroups):
 
     def _glance(self, findings: Sequence[Finding]) -> list[SubgroupSummary]:
         """Find the worst subgroup for a failure's message, in little time."""
+        if findings and self._earlier is not None:  # the worst hit need not be those that grew
+            return []
         flagged = self._flagged
         width = flagged.data.raw.shape[1]
         if width > GLANCE_COLUMNS or not flagged.rows().any():

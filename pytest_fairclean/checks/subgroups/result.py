@@ -62,6 +62,7 @@ class HasSubgroups(Result):
                 rows or more. By default, `by` + 0.20.
         """
         __tracebackhide__ = True
+        self._require_verdict_on_subgroups()
         by = self._checked(by)
         if rule_out is None:
             rule_out = round(by + _MARGIN, 12)
@@ -74,6 +75,7 @@ class HasSubgroups(Result):
         verdict = self._verdict_on_a_hit
         ruled_out: list[RuledOut] = []
         questions: list[str] = []
+        shortfall = None
         if not found:
             bounds = [search.ruled_out()]
             questions += self._obstacles()
@@ -84,8 +86,8 @@ class HasSubgroups(Result):
                 else:
                     bounds.append(other.ruled_out())
             ruled_out = [] if found else _widest(bounds)
-            questions = list(dict.fromkeys(questions)) or _too_wide(ruled_out, rule_out)
-            verdict = INCONCLUSIVE if questions else _PASS
+            shortfall = None if questions else _too_wide(ruled_out, rule_out)
+            verdict = INCONCLUSIVE if questions or shortfall else _PASS
         check = SubgroupCheck(
             assertion="assert_no_subgroup_hit",
             passed=verdict == _PASS,
@@ -94,7 +96,8 @@ class HasSubgroups(Result):
             subgroups=found,
             searched=search.columns,
             ruled_out=ruled_out,
-            questions=questions,
+            questions=list(dict.fromkeys(questions)),
+            shortfall=shortfall,
             **self._search_description(),
         )
         self._conclude(check)
@@ -104,6 +107,9 @@ class HasSubgroups(Result):
             return self._least_hit
         require_share("by", by)
         return float(by)
+
+    def _require_verdict_on_subgroups(self) -> None:
+        """Refuse a result whose subgroups can be listed, and not judged."""
 
     def _search(self) -> Search:
         raise NotImplementedError
@@ -126,12 +132,12 @@ def _widest(bounds: list[list[RuledOut]]) -> list[RuledOut]:
     return list({each.share: each for each in ordered}.values())
 
 
-def _too_wide(ruled_out: list[RuledOut], rule_out: float) -> list[str]:
+def _too_wide(ruled_out: list[RuledOut], rule_out: float) -> str | None:
     if not ruled_out or ruled_out[0].share != SHARES[0]:
-        return [_NOTHING_TO_SEARCH]
+        return _NOTHING_TO_SEARCH
     if ruled_out[0].most < rule_out:
-        return []
-    return [
+        return None
+    return (
         f"these rows do not rule out {points(rule_out)} points in subgroups of a tenth of them; "
         "bring more rows, or raise rule_out="
-    ]
+    )

@@ -16,9 +16,13 @@ from ...report.records.nightly import Drift, PeriodSummary
 from ...settings import LEAST_PEOPLE
 from ...stats.trend import Course, Periods, Trend, trend
 from ...stats.verdicts import INCONCLUSIVE, WORSE, Judgement, Limits, critical_value, judge
+from ..judging.groups import everyone_else
 
 NO_DRIFT = "no drift"
-_GRAVITY = [WORSE, INCONCLUSIVE, NO_DRIFT]
+TOO_SMALL = "too small"
+_GRAVITY = [WORSE, INCONCLUSIVE, NO_DRIFT, TOO_SMALL]
+_SMALL_GROUP = 3 * LEAST_PEOPLE
+"""A group with this many in one half of the periods, and too few in the other, came or went."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,20 @@ class Timeline:
         self._people = data.person_ids[rows]
         self._z = critical_value(alpha)
         self._periods = Periods.of(times)
+        is_late = 2 * self._periods.codes >= len(self._periods)
+        self._halves = {"earlier": ~is_late, "later": is_late}
         self.names = _names(self._periods, data.specs[data.time].kind == "date")
 
-    def pairs(self, followed: Followed) -> Iterator[Pair]:
+    def judged_pairs(self, followed: Followed) -> Iterator[Pair]:
+        """Add everyone else, who answer for the groups that are too small to be followed."""
+        together = everyone_else(followed.attribute, followed.judged)
+        yield from self.pairs(followed, is_covered=together is not None)
+        if together is not None:
+            (pair,) = self.pairs(replace(followed, attribute=together, judged=np.ones(2, bool)))
+            # Less those of the large groups, their periods would give the small groups' away.
+            yield replace(pair, drift=replace(pair.drift, is_together=True, periods=[]))
+
+    def pairs(self, followed: Followed, *, is_covered: bool = False) -> Iterator[Pair]:
         attribute = followed.attribute
         drift = Drift(
             rate=followed.rate,
@@ -81,7 +96,21 @@ class Timeline:
         for reference, group in pairs:
             names = attribute.groups
             named = replace(drift, group=names[group], reference=names[reference])
-            yield self._pair(named, followed.values, codes == group, codes == reference)
+            masks = codes == group, codes == reference
+            pair = self._pair(named, followed.values, *masks)
+            if is_covered and pair.trend is None and any(map(self._is_small, masks)):
+                small = group if self._is_small(masks[0]) else reference
+                pair = Pair(replace(drift, verdict=TOO_SMALL, group=names[small]))
+            yield pair
+
+    def _is_small(self, own: Array) -> bool:
+        people = self._people_by_half(own).values()
+        return min(people) < LEAST_PEOPLE and max(people) < _SMALL_GROUP
+
+    def _people_by_half(self, own: Array) -> dict[str, int]:
+        return {
+            half: len(pd.unique(self._people[own & rows])) for half, rows in self._halves.items()
+        }
 
     def _pair(self, drift: Drift, values: Array, group: Array, reference: Array) -> Pair:
         if reason := self._too_few(drift, group, reference):
@@ -112,10 +141,9 @@ class Timeline:
         """A line must rest on enough people at each end, also lest it give their outcomes away."""
         if len(self.names) < 2:
             return f"{self._data.time} has only one value"
-        is_late = 2 * self._periods.codes >= len(self.names)
         for name, own in (drift.group, group), (drift.reference, reference):
-            for half, rows in ("earlier", own & ~is_late), ("later", own & is_late):
-                if len(pd.unique(self._people[rows])) < LEAST_PEOPLE:
+            for half, people in self._people_by_half(own).items():
+                if people < LEAST_PEOPLE:
                     return f"{name} has under {LEAST_PEOPLE} people in the {half} periods"
         return None
 
@@ -128,9 +156,11 @@ def judged(pairs: Sequence[Pair], limits: Limits, alpha: float) -> list[Drift]:
     return sorted(drifts, key=_gravity)
 
 
-def _gravity(drift: Drift) -> tuple[int, float]:
+def _gravity(drift: Drift) -> tuple[int, bool, float]:
+    """A named group says more about a failure than everyone else does."""
     figure = drift.low if drift.verdict == WORSE else drift.most
-    return _GRAVITY.index(drift.verdict), -(figure or 0)
+    is_vague = drift.is_together and drift.verdict != NO_DRIFT
+    return _GRAVITY.index(drift.verdict), is_vague, -(figure or 0)
 
 
 def _decided(pair: Pair, judgements: Iterable[Judgement]) -> Drift:

@@ -10,8 +10,9 @@ from ...errors import UsageError
 from ...evaluation.evaluate import no_cut_off
 from ...stats.amounts import Mean
 from ...stats.metrics import Measure, Rate, fairness_metric_named
-from ...stats.verdicts import WORSE
+from ...stats.verdicts import WORSE, Limits
 from ..judging.evidence import Evidence
+from ..judging.gates import Gate
 from ..result import uses
 from ..systems.judged import Judged
 from ..unsaid.others import objections_to, other_evidence
@@ -87,10 +88,7 @@ class AssessmentTrend(Judged):
         if side.lacks_cut_off:
             raise no_cut_off(side.name)
         metric = fairness_metric_named(task.gaps[-1] if name is None else name)
-        if metric.task != task:
-            raise UsageError(f"{metric.name} has no meaning for {task.name}. Use {task.gaps[-1]}.")
-        if not self._data.has_labels and any(each.needs_labels for each in metric.rates):
-            raise UsageError(f"{metric.name} needs labels. Pass Dataset(label=), or leave it out.")
+        Gate([metric], Limits(0, np.inf)).require_meaning(self._readings.evidence)
         return metric.rates
 
     def _followed(

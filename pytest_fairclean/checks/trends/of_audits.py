@@ -8,6 +8,7 @@ from ...evaluation.flags.flagging import Flagged
 from ...report.wording.units import Units
 from ...settings import Settings
 from ..audits.description import describe_audit
+from ..audits.one_batch import require_one_batch
 from ..judging.groups import judged_groups
 from ..result import Result, uses
 from .courses import Followed, Timeline
@@ -18,6 +19,7 @@ class AuditTrend(Result):
     """Follows whole rows, and each column and detector, which the others could mask."""
 
     _flagged: Flagged
+    _earlier: Flagged | None
     _settings: Settings
 
     @uses
@@ -40,6 +42,7 @@ class AuditTrend(Result):
             rule_out: A growth that must be ruled out. By default, none has to be.
         """
         __tracebackhide__ = True
+        require_one_batch("assert_no_drift", self._earlier)
         flagged = self._flagged
         limits = drift_limits(tolerance, rule_out, Units())
         timeline = self._timeline()

@@ -13,7 +13,7 @@ from ...report.records.nightly import Drift, TrendCheck
 from ...report.wording.units import Units
 from ...stats.verdicts import INCONCLUSIVE, Limits
 from ..judging.limits import read_limit, require_limits
-from .courses import NO_DRIFT, Followed, Timeline, judged
+from .courses import NO_DRIFT, TOO_SMALL, Followed, Timeline, judged
 
 _NAMES = ["column", "attribute", "group", "reference", "period"]
 _FIGURES = ["rate", "reference_rate", "difference", "low", "high"]
@@ -51,6 +51,8 @@ def drift_check(
     description: dict[str, Any],
 ) -> TrendCheck:
     """Record the judged `drifts`. Any of the `questions` keeps them from passing."""
+    small = [f"{each.group} in {each.attribute}" for each in drifts if each.verdict == TOO_SMALL]
+    drifts = [each for each in drifts if each.verdict != TOO_SMALL]
     verdict = drifts[0].verdict
     if verdict == NO_DRIFT and questions:
         verdict = INCONCLUSIVE
@@ -67,6 +69,7 @@ def drift_check(
         time=str(data.time),
         periods=len(timeline.names),
         drifts=kept,
+        small_groups=list(dict.fromkeys(small)),
         findings_left_out=dict(Counter(each.verdict for each in drifts[_MOST_DRIFTS:])),
         questions=list(dict.fromkeys(questions)),
         **description,
@@ -76,4 +79,5 @@ def drift_check(
 def drifts_of(
     timeline: Timeline, followed: Iterable[Followed], limits: Limits, alpha: float
 ) -> list[Drift]:
-    return judged([pair for each in followed for pair in timeline.pairs(each)], limits, alpha)
+    pairs = [pair for each in followed for pair in timeline.judged_pairs(each)]
+    return judged(pairs, limits, alpha)

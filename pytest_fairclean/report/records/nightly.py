@@ -20,7 +20,9 @@ class SubgroupCheck(Check):
     ruled_out: list[RuledOut] = field(default_factory=list)
     """The largest subgroups first. Empty if one is hit."""
     questions: list[str] = field(default_factory=list)
-    """Why the search cannot give a pass, and what would settle that."""
+    """What the team must settle before the search can give a pass."""
+    shortfall: str | None = None
+    """Why the rows are too few for a pass."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,8 @@ class Drift:
     attribute: str
     group: str | None = None
     reference: str | None = None
+    is_together: bool = False
+    """Whether the group is everyone but the reference. It has no `periods`."""
     column: str | None = None
     verdict: str
     reason: str | None = None
@@ -69,6 +73,8 @@ class TrendCheck(Check):
     periods: int
     drifts: list[Drift]
     """The gravest first."""
+    small_groups: list[str] = field(default_factory=list)
+    """Those that are too small to be followed, and are judged only within everyone else."""
     most_otherwise: Figure = None
     """The most that a gap may have grown under other readings of what was left unsaid."""
     questions: list[str] = field(default_factory=list)

@@ -12,8 +12,8 @@ _MOST_ROWS = 12
 
 def headline(check: SubgroupCheck) -> str:
     if check.verdict == "inconclusive":
-        question = check.questions[0].removesuffix(".")
-        return f"Cannot tell whether {check.subject} hits a subgroup: {question}."
+        doubt = (check.shortfall or check.questions[0]).removesuffix(".")
+        return f"Cannot tell whether {check.subject} hits a subgroup: {doubt}."
     if check.subgroups:
         return f"{check.subject} hits a subgroup: {_figures(check.subgroups[0], check.verb)}."
     return (

@@ -14,9 +14,10 @@ def headline(check: TrendCheck) -> str:
     if check.passed:
         most = max(drift.most or 0, check.most_otherwise or 0)
         beyond = f" by over {units.limit(at)}" if (at := check.limits["tolerance"]) else ""
+        pooled = ", small groups taken together" if check.small_groups else ""
         return (
             f"{check.subject}: no gap has clearly grown{beyond} in {span}. "
-            f"One may have grown by up to {units.amount(most)}."
+            f"One may have grown by up to {units.amount(most)}{pooled}."
         )
     if check.verdict == "inconclusive":
         doubt = f"Cannot tell whether the gaps of {check.subject} have grown"
@@ -68,6 +69,9 @@ def details(check: TrendCheck) -> list[Detail]:
     if thin := [topic(each) for each in check.drifts if not (each.has_latest or each.reason)]:
         note = f"the latest period has too few people to be judged by itself for {some(thin, 3)}"
         entries.append(("note", note))
+    if check.small_groups:
+        small = some(check.small_groups, 5)
+        entries.append(("note", f"too small to follow, and judged within everyone else: {small}"))
     entries += [("note", note) for note in [*check.warnings, *check.notes]]
     if first.verdict == "worse":
         entries.append(("look", "see every period in .trend()."))

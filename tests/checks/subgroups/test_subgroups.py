@@ -19,6 +19,7 @@ from pytest_fairclean.data.groups.conditions import conditions_of
 from pytest_fairclean.data.whole_table import whole_table
 from pytest_fairclean.report.formats import html, json_report, markdown
 from pytest_fairclean.report.records.run import Entry, Run
+from pytest_fairclean.report.signing.results import Result, result_of
 from pytest_fairclean.report.wording.text import headline, message
 
 from ...nightly_support import blank, older_spanish, overlap, patients, table
@@ -43,6 +44,13 @@ def with_decisions(loss, rows=4000):
 def stored(source, **roles):
     data = table(source, favorable=True, **roles)
     return compare(data, Predictions("new"), baseline=Predictions("old"))
+
+
+def shown_as(failing_assertion):
+    checks = []
+    with using(Context(on_check=checks.append)), pytest.raises(AssertionError):
+        failing_assertion()
+    return result_of(Entry(test="t", outcome="failed", headline="", check=checks[0]))
 
 
 def test_an_audit_that_passes_by_sex_finds_who_is_hit():
@@ -79,6 +87,15 @@ def test_too_few_rows_are_no_pass(columns):
     frame = with_blanks(0.48, rows=120 if columns is None else 12)
     result = audit(table(frame[columns or frame.columns]), MissingValues())
     assert last_check(result.assert_no_subgroup_hit)["verdict"] == "inconclusive"
+    assert shown_as(result.assert_no_subgroup_hit) == Result.UNSURE
+
+
+def test_a_failure_against_an_earlier_batch_names_no_subgroup():
+    new, old = table(with_blanks(0.9)), table(with_blanks(0.03, 300))
+    result = audit(new, MissingValues(), baseline=old)
+    check = last_check(result.assert_no_disparity)
+    assert (check["passed"], check["subgroups"]) == (False, [])
+    assert len(result.subgroups()) == len(last_check(result.assert_clean)["subgroups"]) == 1
 
 
 def test_a_mostly_blank_column_hides_no_subgroup():
@@ -127,6 +144,7 @@ def test_a_hit_that_depends_on_what_is_unsaid_asks():
     frame["new"] = frame["new"].astype("boolean").mask(older_spanish(frame))
     with pytest.raises(AssertionError, match=r"Cannot tell.*are denied.*dropped="):
         stored(frame).assert_no_subgroup_hit()
+    assert shown_as(stored(frame).assert_no_subgroup_hit) == Result.QUESTION
 
 
 def test_trained_models_are_averaged_over_four_repeats_and_a_failure_adds_no_fit(fits):

@@ -12,6 +12,8 @@ from pytest_fairclean import (
     assess,
     audit,
 )
+from pytest_fairclean.context import Context, using
+from pytest_fairclean.report.records.checks import AcceptedRisk
 
 from ...nightly_support import blank, patients, table
 from ...support import last_check
@@ -75,18 +77,50 @@ def test_a_mostly_blank_column_hides_no_drift():
         audit(table(frame, time="night"), MissingValues()).assert_no_drift()
 
 
-def test_small_groups_and_periods_are_withheld_and_never_pass_unseen():
+def test_a_tiny_group_is_named_and_judged_within_everyone_else():
     frame = audited(0 * PROGRESS, 3000)[0]
-    frame.loc[::400, "sex"] = "x"
-    frame = frame[:-292]
+    frame.loc[::250, "sex"] = "x"
+    frame["decided"] = frame["pulse"].notna()
+    data = table(frame, time="night", sensitive=["sex"], favorable=True)
+    for result in audit(data, MissingValues()), assess(data, Predictions("decided")):
+        check = last_check(result.assert_no_drift)
+        assert (check["passed"], check["small_groups"]) == (True, ["x in sex"])
+        assert "small groups taken together" in check["headline"]
+        shown = {each["is_together"]: len(each["periods"]) for each in check["drifts"]}
+        assert shown == {False: NIGHTS, True: 0}
+
+
+@pytest.mark.parametrize("growth", [0, 0.6])
+def test_tiny_groups_that_drift_together_fail(growth):
+    frame, rates, rng = nights(growth * PROGRESS, 1200)
+    blank(frame, "pulse", rates, rng)
+    frame["ward"] = np.where(frame["sex"] == "m", "main", (frame.index % 70).astype(str))
+    data = table(frame, time="night", sensitive=["ward"])
+    check = last_check(audit(data, MissingValues()).assert_no_drift)
+    assert check["verdict"] == ("worse" if growth else "no drift")
+    assert check["drifts"][0]["group"] == "everyone else"
+
+
+@pytest.mark.parametrize("rows", [slice(2000, None, 10), slice(0, 1000, 10)])
+def test_a_group_that_came_or_went_is_not_excused_as_tiny(rows):
+    frame = audited(0 * PROGRESS, 3000)[0]
+    frame.loc[rows, "sex"] = "x"
     data = table(frame, time="night", sensitive=["sex"])
     check = last_check(audit(data, MissingValues()).assert_no_drift)
     assert "x has under 10 people" in check["headline"]
-    small = [each for each in check["drifts"] if each["group"] == "x"]
-    assert [(each["end"], each["periods"]) for each in small] == [(None, [])] * 2
-    check = last_check(audit(data, MissingValues(), min_group_size=20).assert_no_drift)
+    unseen = [each for each in check["drifts"] if each["group"] == "x"]
+    assert [(each["end"], each["periods"]) for each in unseen] == [(None, [])] * 2
+    audit(data, MissingValues(), min_group_size=200).assert_no_drift()
+
+
+def test_small_periods_are_withheld_and_too_few_people_are_no_pass():
+    frame = audited(0 * PROGRESS, 3000)[0][:-292]
+    check = last_check(audit(table(frame, time="night"), MissingValues()).assert_no_drift)
     assert check["passed"]
     assert len(check["drifts"][0]["periods"]) == NIGHTS - 1
+    few_women = frame[(frame["sex"] == "m") | (frame.index % 150 == 0)]
+    check = last_check(audit(table(few_women, time="night"), MissingValues()).assert_no_drift)
+    assert "f has under 10 people" in check["headline"]
     one_night = audit(table(frame[:200], time="night"), MissingValues())
     assert last_check(one_night.assert_no_drift)["verdict"] == "inconclusive"
 
@@ -131,6 +165,22 @@ def test_what_has_no_trend_is_refused():
     data = table(frame, time="night", label="ok", favorable=True)
     with pytest.raises(UsageError, match="refit=False"):
         assess(data, [], model="log-reg", folds=2, repeats=1).assert_no_drift()
+    unlabelled = assess(table(frame, time="night", favorable=True), Predictions("ok"))
+    for metric, words in ("mean_parity", "no meaning"), ("equal_opportunity", "needs labels"):
+        with pytest.raises(UsageError, match=words):
+            unlabelled.trend(metric)
+
+
+@pytest.mark.parametrize("assertion", ["assert_no_drift", "assert_no_subgroup_hit"])
+def test_an_earlier_batch_is_refused_and_an_accepted_risk_is_told_to_be_idle(assertion):
+    frame, result = audited(0.5 * PROGRESS, 3000)
+    data = table(frame, time="night")
+    with pytest.raises(UsageError, match=f"{assertion} judges one table"):
+        getattr(audit(data, MissingValues(), baseline=data), assertion)()
+    risk = AcceptedRisk(metric="flagged", up_to=0.9, until="2999-01-01", by="QA", reason="known")
+    said = rf"{assertion}\s+takes\s+none"
+    with using(Context(accepted_risks=[risk])), pytest.raises(AssertionError, match=said):
+        getattr(result, assertion)()
 
 
 @pytest.mark.parametrize("layout", ["csv", "parquet", "partitions"])
