@@ -15,7 +15,7 @@ def test_missing_hours_do_no_harm(fairclean, adult):
     stressed = inject_errors(adult, "missing", rate={"Female": 0.2}, columns=["hours-per-week"])
     result = fairclean.compare(stressed, fill("hours-per-week"))
     print(result.repair_errors(), result.distance_from_truth(), sep="\n")
-    result.assert_not_worse("equal_opportunity")  # than leaving the gaps
+    result.assert_not_worse("equal_opportunity")  # than leaving them missing
     result.against_truth().assert_not_worse("equal_opportunity")  # than never having had them
 
 

@@ -60,7 +60,7 @@ def test_the_mlflow_recipe_logs_the_outcome_and_both_files(pytester, monkeypatch
     run_with_report(pytester, TWO + "\ndef test_c(): fails()", *flags)
     mlflow = mock.MagicMock(spec=["start_run", "set_tags", "log_metric", "log_artifact"])
     monkeypatch.setitem(sys.modules, "mlflow", mlflow)
-    (recipe,) = (each for each in blocks("docs/reports.md", "python") if "mlflow" in each)
+    (recipe,) = (each for each in blocks("docs/how-to/reports.md", "python") if "mlflow" in each)
     exec(recipe, {})
     summary = "Errors in the data were found in 1 of 3 checks"
     mlflow.set_tags.assert_called_once_with(
