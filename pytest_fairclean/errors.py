@@ -47,11 +47,16 @@ def unknown(kind: str, name: object, valid: Iterable[object]) -> UsageError:
 
 
 @contextmanager
-def hint_on_error(hint: str | None) -> Iterator[None]:
-    """Let an error in a team's own code through, with a line on what that code was given."""
+def hint_on_error(hint: str | None, *, first: bool = False) -> Iterator[None]:
+    """Let an error in a team's own code through, with a line on what that code was given.
+
+    With `first`, the line goes before any others, as it names the likeliest cause.
+    """
     try:
         yield
     except Exception as error:
         if hint and not isinstance(error, FaircleanError):
             error.add_note(f"fairclean: {hint}")
+            if first:
+                error.__notes__.insert(0, error.__notes__.pop())
         raise

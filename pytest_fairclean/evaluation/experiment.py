@@ -19,7 +19,7 @@ from .splitting.splits import Split, Splits
 from .systems.side import Side, SplitResult, score
 from .trial import Run
 
-_BASELINE_HINT = "This was the baseline side. If the model needs cleaned data, pass baseline=."
+BASELINE_HINT = "This was the baseline side. If the model needs cleaned data, pass baseline=."
 
 
 @dataclass(frozen=True)
@@ -138,9 +138,8 @@ class Experiment:
             known.update(side.known)
             known_as = self.known_as.get(position)
             is_baseline = len(self.plans) > 1 and side.plan is self.sides[0].plan
-            with hint_on_error(
-                _BASELINE_HINT if is_baseline and side.spec.cleaning is None else None
-            ):
+            is_uncleaned = is_baseline and side.spec.cleaning is None
+            with hint_on_error(BASELINE_HINT if is_uncleaned else None, first=True):
                 results[position] = score(
                     prepared, side.model, side.settings, self.cache, known, known_as, fit=fit
                 )

@@ -7,9 +7,9 @@ from time import perf_counter
 import numpy as np
 
 from ..data.parsed import ParsedData
-from ..errors import UsageError
+from ..errors import UsageError, hint_on_error
 from ..models.factory import second_opinion_model
-from .experiment import Experiment, SplitResults
+from .experiment import BASELINE_HINT, Experiment, SplitResults
 from .splitting.splits import Splits, make_splits, sampled_rows, untrained_split
 from .splitting.unlabelled import also_testing, unlabelled_rows
 from .systems.features import Names
@@ -75,7 +75,9 @@ class Study:
         for spec, side in sides.items():
             if side.model is not None and side.model.is_frozen:
                 tested = untrained_split(data, self._splits.tested_rows, settings.seed)
-                sides[spec] = side.frozen_on(tested, self._cache)
+                is_uncleaned = len(specs) > 1 and spec is specs[0] and spec.cleaning is None
+                with hint_on_error(BASELINE_HINT if is_uncleaned else None, first=True):
+                    sides[spec] = side.frozen_on(tested, self._cache)
         self._sides = sides
         self._second = _second_opinions(pairs if with_trees else [], sides)
         self._seconds_each = 0.0

@@ -26,6 +26,8 @@ class LabelValues:
     """What the label holds, as pandas infers it: "boolean", "floating", "integer", "string"..."""
     is_open: bool = False
     """Whether any other word is an unfavorable outcome, as there is no label to list them."""
+    is_stated: bool = True
+    """False where neither a label nor `favorable=` says what is good."""
 
     @classmethod
     def of(cls, data: ParsedData) -> "LabelValues":
@@ -33,7 +35,8 @@ class LabelValues:
         if data.label is None:
             good = data.favorable_outputs or {"1"}
             is_favorable = {value: value in good for value in ("0", "1", *sorted(good))}
-            return cls(is_favorable, "boolean", is_open=not good <= {"0", "1"})
+            is_open = not good <= {"0", "1"}
+            return cls(is_favorable, "boolean", is_open, is_stated=bool(data.favorable_outputs))
         values = map(fold, data.label_values.names)
         kind = types.infer_dtype(data.raw[data.label].head(1000))
         return cls(dict(zip(values, data.favorable.tolist(), strict=True)), kind)
@@ -64,6 +67,11 @@ class LabelValues:
         codes, distinct = pd.factorize(values)
         spellings = [fold(value) for value in distinct]
         strange = [spelling for spelling in spellings if spelling not in self.is_favorable]
+        if strange and not self.is_stated and pd.Series(distinct).dtype.kind not in "iuf":
+            raise UsageError(
+                f"{name} gives {listing(spellings, 5)}, and the data has no labels. Say which of "
+                "these is good for the person, in Dataset(favorable=...)."
+            )
         if strange and not self.is_open:
             raise UsageError(
                 f"{name} gives {listing(strange, 3)}, but the outcomes are "

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from ..checks.systems.scope import main_evidence
 from ..errors import UsageError, unknown
 from ..report.records.checks import Accuracies, CandidateSummary, Finding, SweepCheck
 from ..report.records.conversion import FAILING
+from ..report.records.privacy import without_small_groups
 from ..report.wording import text
 from ..report.wording.words import difference
 from ..stats.verdicts import INCONCLUSIVE, WORSE, Limits
@@ -122,7 +123,7 @@ def rank_candidates(candidates: Sequence[Candidate], gate: Gate, prefer: str) ->
         notes=describe_notes(trial),
         systems=describe_systems(trial),
     )
-    return Ranking(leader if first.safe else None, check)
+    return Ranking(leader if first.safe else None, cast(SweepCheck, without_small_groups(check)))
 
 
 def _own_settings(candidates: Sequence[Candidate]) -> list[dict[str, Any]]:

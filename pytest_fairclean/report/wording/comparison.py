@@ -286,7 +286,7 @@ def details(check: AssessmentCheck) -> list[Detail]:
         entries += changes.details(check.changes, leader.attribute if leader else None)
         entries += explanation.details(check.explanation)
         entries += subgroups.worst(check)
-    if leader and not leader.reasons and _is_lopsided(check, leader):
+    if leader and not leader.reasons and leader.verdict != "worse" and _is_lopsided(check, leader):
         note = (
             "the interval is lopsided because it is of the gap's size, whoever is ahead, and "
             "these rows cannot tell which group is"

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
 
-from pytest_fairclean import Dataset, UsageError
+from pytest_fairclean import Dataset, UsageError, assess, compare
 
 from ...model_support import Holdout
 from ...support import dataset, loans
@@ -225,3 +225,18 @@ def test_the_key_covers_columns_that_are_no_features(settings):
     older = people().assign(**{"years of age": 60})
     keys = [Holdout(batch(frame), **settings).key for frame in (people(), people(), older)]
     assert keys[0] == keys[1] != keys[2]
+
+
+def test_a_frozen_model_that_fails_on_the_uncleaned_baseline_says_so():
+    frame = loans()
+    complete = frame.dropna()
+    model = LogisticRegression().fit(complete[["income", "debt"]], complete["repaid"])
+    with pytest.raises(ValueError, match="NaN") as raised:
+        compare(dataset(frame), lambda rows: rows.fillna({"income": 50}), model=model, refit=False)
+    assert "pass baseline=" in raised.value.__notes__[0]
+
+
+def test_words_without_labels_ask_which_is_good():
+    data = Dataset(loans().drop(columns="repaid"), sensitive=["sex"])
+    with pytest.raises(UsageError, match="'deny', and the data has no labels"):
+        assess(data, [], model=lambda rows: ["deny"] * len(rows), refit=False)
