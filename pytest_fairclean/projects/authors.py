@@ -84,7 +84,7 @@ def _definitions_in(module: ModuleType) -> list[Any]:
 def _literals_in(node: Any) -> Iterator[Any]:
     with suppress(ValueError, TypeError):
         yield ast.literal_eval(node)
-    parts = []
+    parts: list[Any] = []
     match node:
         case ast.List(parts) | ast.Tuple(parts) | ast.Dict(_, parts):
             pass

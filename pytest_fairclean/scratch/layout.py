@@ -17,8 +17,11 @@ MOST_BYTES = 256 * 2**20
 MOST_WATCHED = 200_000
 """Of the entries in folders that are linked for their size."""
 
+KEPT = ".fairclean-kept"
+"""The folder of a project that holds the earlier content of files which changed in a call."""
+
 _MARKS_OF_A_PROJECT = (".git", "pyproject.toml", "setup.py")
-_FOLDERS_OF_TOOLS = {".git", "__pycache__", "node_modules"}
+_FOLDERS_OF_TOOLS = {".git", "__pycache__", "node_modules", KEPT}
 _MARKS_OF_A_TOOL = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 """What virtual environments and caches hold."""
 

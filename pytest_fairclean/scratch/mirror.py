@@ -210,7 +210,7 @@ def _telling_of_changes() -> AbstractContextManager[None]:
     if (tree := _tree(os.getpid())) is None:
         return nullcontext()
     _state.shared.clear()
-    return telling_of_changes(_state.files, tree, is_ours, _state.shared)
+    return telling_of_changes(project_of(Path.cwd()), _state.files, tree, is_ours, _state.shared)
 
 
 def _is_in(path: Path, folders: frozenset[Path]) -> bool:

@@ -1,7 +1,7 @@
 """Real files that changed during a call, and that we cannot put back.
 
 An editor or another program may have written them, so they stay as they are. Their earlier
-content is kept beside them.
+content is kept in a folder of the project, which git ignores.
 """
 
 import filecmp
@@ -9,10 +9,11 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from ..errors import listing
 from .folders import backed_up_elsewhere, keep_beside
-from .layout import Stamp, stamp_of
+from .layout import KEPT, Stamp, stamp_of
 from .tree import Tree
 
 _BLOCK = 2**20
@@ -20,7 +21,11 @@ _BLOCK = 2**20
 
 @contextmanager
 def telling_of_changes(
-    paths: Iterable[str], tree: Tree, is_ours: Callable[[str], bool], appended: set[str]
+    project: Path,
+    paths: Iterable[str],
+    tree: Tree,
+    is_ours: Callable[[str], bool],
+    appended: set[str],
 ) -> Iterator[None]:
     """Warn, however the block ends. `appended` gets the files that the team's code adds to."""
     in_use = backed_up_elsewhere()
@@ -38,11 +43,17 @@ def telling_of_changes(
                 lost.append(path)
             elif _has_lost_content(path, earlier, may_grow=path not in appended):
                 try:
-                    kept.append(keep_beside(earlier, path))
+                    kept.append(_keep(earlier, Path(path), project))
                 except OSError:
                     lost.append(path)
         if kept or lost:
             warnings.warn(_warning(kept, lost), stacklevel=1)
+
+
+def _keep(earlier: str, path: Path, project: Path) -> str:
+    (folder := project / KEPT).mkdir(exist_ok=True)
+    (folder / ".gitignore").write_text("*\n")
+    return keep_beside(earlier, str(folder / path.relative_to(project)))
 
 
 def _is_as_it_was(path: str, stamp: Stamp) -> bool:

@@ -84,10 +84,13 @@ def flat(repo, files=None, **arguments):
 
 
 def gate(project, data=None, **settings):
+    """Without `data`, each side trains once and proves it, which is the least there is."""
     if project.model.train:
-        settings = {"folds": 2, "repeats": 1} | settings
+        settings = {"repeats": 1} | ({} if data is None else {"folds": 2}) | settings
+    if data is None:
+        data = table(test=lambda rows: rows.index % 2 == 0)
     baseline = settings.pop("baseline", None) or project.at("main")
-    return compare(table() if data is None else data, project, baseline=baseline, **settings)
+    return compare(data, project, baseline=baseline, **settings)
 
 
 def verdict(result):

@@ -155,7 +155,7 @@ def test_a_write_that_is_not_known_to_be_the_codes_alone_keeps_the_earlier_file(
     ):
         write(project / "runs")
         raise ZeroDivisionError
-    assert Path("runs.before-fairclean").read_bytes() == before
+    assert Path(".fairclean-kept/runs.before-fairclean").read_bytes() == before
     assert contents(project).get("runs") != before
 
 
@@ -165,7 +165,7 @@ def test_the_first_kept_file_outlasts_later_calls(project):
         with mirrored(code):
             pd.DataFrame({"a": [number]}).to_parquet(project / "model.bin")
     files = contents(project)
-    assert files.get("model.bin.before-fairclean", files["model.bin"]) == b"shipped"
+    assert files.get(".fairclean-kept/model.bin.before-fairclean", files["model.bin"]) == b"shipped"
 
 
 def test_what_others_write_meanwhile_stays(project):
@@ -176,7 +176,7 @@ def test_what_others_write_meanwhile_stays(project):
         run_elsewhere(f"cd {project} && echo edited > saving && mv saving model.bin")
     texts = [Path(name).read_text() for name in ("notebooks/a", "notes", "model.bin")]
     assert texts == ["shippedmore\n", "new\n", "edited\n"]
-    assert [path.read_text() for path in project.rglob("*.before-*")] == ["shipped"]
+    assert {path.read_text() for path in project.rglob("*.before-*")} == {"shipped"}
 
 
 @pytest.mark.parametrize("most", [0, 5])

@@ -72,7 +72,7 @@ class Snapshot:
         if self.commit is None:
             return []
         modules = {name for names in self.modules.values() for name in names}
-        changed = set()
+        changed: set[str] = set()
         for name in self.files.keys() | self.todays_names:
             packages = [f"{folder}{_INIT}.py" for folder in PurePosixPath(name).parents]
             owners = modules.intersection([name, *packages]) - changed

@@ -6,6 +6,7 @@ from ...checks.unsaid.gathering import are_alike
 from ...errors import UsageError
 from ...evaluation.systems.specs import SystemSpec
 from ...evaluation.trial import Trial
+from ...models.model import Scored
 from ..copies.repository import is_clean_head
 from ..recipe import Recipe
 from .origins import commits_in
@@ -41,7 +42,7 @@ def refuse_todays_code_twice(trial: Trial) -> None:
         or baseline.side.cut_off != cleaned.side.cut_off
     ):
         return
-    if are_alike(baseline.output, cleaned.output):
+    if are_alike(*(Scored(run.output.scores, run.output.decisions) for run in trial.runs)):
         ((commit, work_tree),) = old.items()
         _refuse_clean_head(work_tree, commit)
 

@@ -65,7 +65,7 @@ def test_equal_sides_train_once_and_nothing_is_kept_for_the_next_call(repo, tmp_
     commit(repo, {})
     git(repo, "commit", "--allow-empty", "-m", "Change nothing")
     for calls in 1, 2:
-        assert verdict(gate(project, baseline=project.at("HEAD^1"))) == "unchanged"
+        assert verdict(gate(project, table(), baseline=project.at("HEAD^1"))) == "unchanged"
         assert len(count.read_text()) == calls * 3  # two folds and the proof
 
 

@@ -11,7 +11,7 @@ from pytest_fairclean.projects.refusals.todays_settings import refuse_todays_set
 from pytest_fairclean.settings import Settings
 
 from ...git_support import commit, write
-from ..repositories import COMMANDS, flat, gate, table, verdict
+from ..repositories import COMMANDS, flat, gate, people, table, verdict
 
 OWN = {"threshold": 0.55, "columns": ["a"]}
 SETTINGS = """
@@ -111,7 +111,7 @@ def test_a_list_of_features(repo, monkeypatch):
     write(repo, {"shared.py": code.format(["a"])})
     monkeypatch.syspath_prepend(repo)
     shared = importlib.import_module("shared")
-    data = table(features=shared.FEATURES)
+    data = table(people(5000), features=shared.FEATURES)
     clean = from_git("main", "shared:clean")
     settings = {"model": "log-reg", "folds": 2, "repeats": 1}
     with pytest.raises(UsageError, match=r'features=from_git\(ref, "shared:FEATURES"\)'):
