@@ -6,9 +6,13 @@ import shlex
 import shutil
 from pathlib import Path
 
+# pytester restores sys.modules after a run, and these cannot be loaded twice.
+import matplotlib.backends.backend_svg  # noqa: F401
+import pandera.pandas  # noqa: F401
 import pytest
 
 import pytest_fairclean
+import pytest_fairclean.report.formats.html
 from examples import practice
 from pytest_fairclean.command.main import main
 
