@@ -1,6 +1,6 @@
 """A detector of cells that contradict the rest of their row, and their repair."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,11 +24,12 @@ class BrokenDependencies(TableDetector):
 
     Args:
         rules: Columns -> the columns that they determine, as in `{"zip": "city"}` or
-            `{("a", "b"): ["c", "d"]}`. By default, rules are found among the features of the
+            `{("a", "b"): ["c", "d"]}`. A list of pairs will do too, as TOML needs for two left
+            columns: `[[["a", "b"], "c"]]`. By default, rules are found among the features of the
             training rows, and listed in reports. None of those leads to a sensitive column.
     """
 
-    rules: Mapping[Any, Any] | None = None
+    rules: Mapping[Any, Any] | Sequence[Sequence[Any]] | None = None
 
     def __post_init__(self) -> None:
         if self.rules is not None:
