@@ -49,19 +49,21 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
         settings: Any of the following, over those of the test's markers, flags and ini keys.
 
     Keyword Args:
-        model, threshold, selection_rate, class_weight, dropped, refit: As for `System`, for the
-            sides that leave them out. With no model, log-reg gives the figures and boosted trees
-            a second opinion.
+        model, refit: As for `System`, for the sides that leave them out. With no model, log-reg
+            gives the figures and boosted trees a second opinion.
+        threshold, selection_rate, higher_is_better, class_weight, dropped: Likewise.
         folds, repeats: Of the cross-validation. By default 5 folds, and as many splits as an
-            assertion's intervals need: from 2 folds on large data, up to 12 repeats on small.
-        seed: Of all randomness, including any `random_state` left at None.
+            assertion's intervals need: from 2 folds on large data, up to 12 repeats on small. With
+            `test=` or `time=`, repeats are refits under other seeds.
+        seed: Of all randomness, including any `random_state` left at None. It is 0 by default.
         alpha: The significance level: 0.05 by default.
         max_rows: Use a random sample of people.
         min_group_size: List smaller groups without judging them.
         undersample: Cut the commoner outcome's training rows down to the number of the rarer's.
         n_jobs: Fits to run at once. By default, one for each core.
         cache_dir: Where fits are kept. By default in pytest's cache, or else in memory.
-        protocol, n_splits, n_seeds: `protocol="paper"` reproduces the study of Guha et al.
+        protocol, n_splits, n_seeds: `protocol="paper"` reproduces the study of Guha et al., with
+            20 splits and 5 seeds by default. It has tables, and no assertions.
 
     Example:
         compare(loans, clean, model=LogisticRegression()).assert_not_worse("equal_opportunity")

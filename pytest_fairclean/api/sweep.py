@@ -43,7 +43,7 @@ def sweep(
 
     Args:
         data: As for `compare`.
-        cleanings: A list of cleanings or `System`s, or a dict that gives each a name.
+        cleanings: A list of cleanings or systems, or a dict that gives each a name.
         models: Likewise for models. The first is the one that `best` measures all others against.
         baseline: As for `compare`.
         settings: As for `compare`.

@@ -1,9 +1,4 @@
-"""What a detector or a repair must offer. No base class is needed.
-
-Each gets tidy columns: floats or categories of text, with NaN for missing. A fresh copy is fitted
-on each training split. If it has `random_state = None`, that becomes the run's seed; if it has
-`columns`, it gets those and not the features; its `notes` after fitting go into the report.
-"""
+"""What a detector or a repair must offer. No base class is needed."""
 
 from typing import Protocol, runtime_checkable
 
@@ -14,6 +9,13 @@ from ..arrays import Array
 
 @runtime_checkable
 class Detector(Protocol):
+    """Flags suspect cells or rows. A fresh copy is fitted on the training rows of each split.
+
+    It gets tidy columns: floats or categories of text, with NaN for missing. If it has `columns`,
+    it gets those and not the features. If it has `random_state = None`, that becomes the run's
+    seed. Its `notes` after fitting go into the report.
+    """
+
     def fit(self, features: pd.DataFrame, labels: pd.Series) -> object:
         """Learn from training rows. A label is true where it is favorable."""
 
@@ -23,6 +25,8 @@ class Detector(Protocol):
 
 @runtime_checkable
 class LabelDetector(Protocol):
+    """Flags suspect labels among the training rows. It gets tidy columns, as a `Detector` does."""
+
     def suspect(self, features: pd.DataFrame, labels: pd.Series, folds: Array) -> Array:
         """True for each training row whose label looks wrong.
 
@@ -32,6 +36,8 @@ class LabelDetector(Protocol):
 
 @runtime_checkable
 class Repair(Protocol):
+    """Mends or drops what a detector flags. It is fitted as a `Detector` is, on tidy columns."""
+
     def fit(self, features: pd.DataFrame, flags: pd.DataFrame) -> object:
         """Learn from training rows. `flags` covers the columns that the detector looked at."""
 

@@ -16,7 +16,7 @@ class Dataset:
 
     Args:
         source: A pandas, polars or Arrow frame, a DuckDB relation, or the path of a CSV, Parquet
-            or Excel file.
+            or Excel file. A folder of Parquet or CSV files is read as one table.
         label: The column that a model predicts. Audits and selection rates work without one.
         favorable: The label value that is the good outcome for the person, a list of such values,
             or a predicate. Without a label, the decision that is. For amounts, "higher" or "lower".
@@ -37,7 +37,8 @@ class Dataset:
         id: A column that identifies rows.
         intersect: Also check the groups formed by crossing the sensitive columns.
         entity: A column of people who have several rows, or False if each row is a person.
-        time: A column by which to train on the past and test on the future.
+        time: A column of dates or numbers. Models train on the past and are tested on the future,
+            and `trend()` follows its periods.
         test: A fixed holdout: a predicate on the frame, the name of a boolean column, or a second
             frame or path, which may lack the label. True says that a frozen model has seen no row.
         weight: A column of sample weights.

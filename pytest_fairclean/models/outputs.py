@@ -155,7 +155,7 @@ def missing_scores(name: str, is_missing: Array) -> UsageError:
     """Make the error for a model that leaves rows without a score."""
     return UsageError(
         f"{name} gives no score or decision (NaN) for {is_missing.sum():,} of "
-        f"{len(is_missing):,} rows. If gaps in its input are the cause, fill them on both sides: "
+        f"{len(is_missing):,} rows. If missing cells are the cause, fill them on both sides: "
         "in the model, or in the cleaning and in baseline=."
     )
 

@@ -73,6 +73,6 @@ class Training:
     weights: Array | None
     seed: int
     columns_with_gaps: frozenset[Hashable]
-    """The features that have a gap in the training rows or in those to be scored."""
+    """The features that have a missing cell in the training rows or in those to be scored."""
     call: Callable[..., Any]
     """Calls a team's function on copies of frames, in the library that it is written for."""

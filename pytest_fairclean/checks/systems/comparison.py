@@ -75,7 +75,7 @@ class BaseComparison(Judged):
         """Fail if a gap grows or an overall score falls, or if the data cannot rule that out.
 
         Args:
-            metrics: Names or `Rate`s. By default, equal opportunity, predictive parity and
+            metrics: Each a name or a `Rate`. By default, equal opportunity, predictive parity and
                 accuracy; for amounts, bias parity, error parity and the MAE. Without labels,
                 demographic parity or mean parity.
             tolerance: A worsening that is acceptable, as a share: 0.02 is 2 points. For amounts,

@@ -46,7 +46,7 @@ def _has_own_methods(imputer: Any) -> bool:
 
 
 class _TextImputer:
-    """A transformer that fills the gaps of raw columns of any kind through `ModelImpute`."""
+    """A transformer that fills missing cells of raw columns of any kind through `ModelImpute`."""
 
     def __init__(self, imputer: Any, table: Table) -> None:
         self.add_indicator = imputer.add_indicator

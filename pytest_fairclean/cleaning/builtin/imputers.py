@@ -17,7 +17,7 @@ from ...models.team.estimators import fresh_copy, is_sklearn, name_of
 from .repairs import flagged_columns
 
 MAX_KNN_DISTANCES = 100_000_000
-"""KNNImputer measures the distance from each row with a gap to every training row."""
+"""KNNImputer measures the distance from each incomplete row to every training row."""
 _MAX_LEVELS = 10
 """Each category is given to the imputer as indicators of its commonest levels."""
 _BOUNDS = {"min_value": -np.inf, "max_value": np.inf}
@@ -34,7 +34,7 @@ def require_few_distances(imputer: Any, incomplete_rows: int, training_rows: int
     distances = incomplete_rows * training_rows
     if hasattr(imputer, "n_neighbors") and distances > MAX_KNN_DISTANCES:
         raise DataError(
-            f"{name_of(imputer)} would compare {incomplete_rows:,} rows that have gaps with "
+            f"{name_of(imputer)} would compare {incomplete_rows:,} incomplete rows with "
             f"{training_rows:,} training rows in each split. That is {distances:,} distances, and "
             f"the limit is {MAX_KNN_DISTANCES:,}. Judge a sample with "
             f"max_rows={int(0.9 * training_rows * (MAX_KNN_DISTANCES / distances) ** 0.5)}, or use "
@@ -142,7 +142,7 @@ class ModelImpute:
         for bound, free in _BOUNDS.items():
             scaled = (getattr(self.imputer, bound) - mean) / spread
             self._fitted.set_params(**{bound: np.append(scaled, [free] * (width - numbers))})
-        # A row without numbers has each of them modelled, even if training has no gap in it.
+        # A row without numbers has each of them modelled, even if training misses none.
         matrix = self._with_shares(np.vstack([self._train, np.full(width, np.nan)]))
         with noting_non_convergence(self.imputer, self.notes):
             completed = self._fitted.set_params(skip_complete=True).fit_transform(matrix)

@@ -114,7 +114,7 @@ class Impute:
 
 @dataclass
 class DropRows:
-    """Drop every row that has a flag."""
+    """Drop flagged training rows. With `dropped="deny"` or `"baseline"`, drop test rows too."""
 
     name = "drop rows"
 

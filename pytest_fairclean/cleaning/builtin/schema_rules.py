@@ -1,6 +1,6 @@
 """Applying each rule of a pandera schema to the data as it is.
 
-pandera's own list of failures will not do. It mends the data first, omits rows with gaps, and
+pandera's own list of failures will not do. It mends the data first, omits incomplete rows, and
 mixes row labels with group keys, in ways that vary with its version and back end.
 """
 
@@ -118,7 +118,7 @@ class _Validation:
     def of_column(self, name: Hashable, column: Any) -> Iterator[Violation]:
         frame, rows = self._readable([name])
         if not column.nullable:
-            # Coercion can hide a gap, as True, or make one, from empty text.
+            # Coercion can hide a missing cell, as True, or make one, from empty text.
             gaps = np.union1d(self.raw.null_rows(name), rows[frame.null_rows(name)])
             yield Violation("not_nullable", (name,), gaps)
         if column.unique:

@@ -92,7 +92,7 @@ def _has_numbers(values: list[Any]) -> bool:
 
 
 def _without_words(plain: ColumnSpec, values: list[Any]) -> ColumnSpec:
-    """Decide on a column of stored numbers and possible gaps, such as "None" and "unknown"."""
+    """Decide on a column of stored numbers and words that may mean missing, such as "None"."""
     if _has_numbers(values):
         return plain
     categories = _category(plain, values, "words")

@@ -76,7 +76,7 @@ class ColumnSpec:
         return pd.Series(np.append(self._blanked(numbers), np.nan)[codes], copy=False)
 
     def numbers_of(self, values: Sequence[Any]) -> tuple[Array, list[str]]:
-        """Read each value as a number or a day, and list the other words, gaps aside."""
+        """Read each value as a number or a day, and list the other words, missing ones aside."""
         read = self._format.read
         numbers = np.full(len(values), np.nan)
         unread = []

@@ -30,8 +30,8 @@ class System:
 
     Args:
         cleaning: A function, transformer, `Cleaning`, `Cleaned`, `TrainingOnly` or a list of them.
-        model: "log-reg", "knn", "xgboost", a classifier or Pipeline, or a function
-            `(train, test)` that returns scores or decisions.
+        model: "log-reg", "knn", "xgboost", or for amounts "linear". Or an estimator, a Pipeline,
+            a `Trainer`, or a function `(train, test)` that returns scores or decisions.
         threshold: The score of the favorable outcome from which a decision is favorable.
         selection_rate: Accept this top share of the rows instead.
         higher_is_better: False if the threshold, and a model function's scores, are of the

@@ -58,7 +58,7 @@ def read_predictions(spec: SystemSpec, predictions: Predictions, data: ParsedDat
             f"higher_is_better= is for scores, and {name} holds decisions. Leave it out, and name "
             "the good decision in Dataset(favorable=...)."
         )
-    # Gaps turn whole numbers into floats, which would be read as scores.
+    # Missing cells turn whole numbers into floats, which would be read as scores.
     values = tidy[known].astype(int) if is_number(tidy) else cells[known].infer_objects()
     decided = read_output(values.to_numpy(), LabelValues.of(data), name)
     return Stored(name, Output.of(decided, known, ~known), CutOff(), lacks_cut_off=False)

@@ -110,7 +110,7 @@ class Encoder:
         )
 
     def _encode_extra(self, extra: sparse.csr_array) -> sparse.csr_array:
-        """Scale each column to at most 1. A gap takes the column's mean, and an indicator."""
+        """Scale each column to at most 1. A missing cell takes the mean, and an indicator."""
         gaps = _gaps_of(extra)
         filled = _without_gaps(extra) + gaps @ self._extra_means
         parts = [filled @ self._extra_scale, gaps[:, self._extra_with_gaps]]
@@ -148,7 +148,7 @@ class _Scales:
         return cls(mean, np.where(is_dummy, 0, spread), has_gaps > 0, is_dummy)
 
     def apply(self, blocks: Iterable[Array], length: int) -> tuple[Array, list[sparse.csr_array]]:
-        """Return the standardised columns, each followed by its gaps, and the dummies as rows."""
+        """Return the standardised columns, each with its missing marks, and the dummies as rows."""
         is_scaled = self.spread > 0
         ends = np.cumsum(is_scaled.astype(int) + self.has_gaps)
         numbers = np.empty((ends.max(initial=0), length), dtype=np.float32)
@@ -171,7 +171,7 @@ class _Scales:
 
 
 def _measure(block: Array) -> Array:
-    """Give each column's mean and spread, whether it has gaps, and whether it is a rare dummy."""
+    """Give each column's mean and spread, and whether it has missing cells or is a rare dummy."""
     size = block.shape[1]
     low = np.fmin.reduce(block, axis=1)
     high = np.fmax.reduce(block, axis=1)

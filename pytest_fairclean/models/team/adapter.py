@@ -160,7 +160,7 @@ class FeatureAdapter:
         ]
         blocks += [one_hot[:, 1:] for one_hot in one_hots.values()]
         matrix = sparse.hstack(blocks, format="csr", dtype=float)
-        # Trees take a gap, which only new rows can bring, in a dense matrix alone.
+        # Trees take a missing cell, which only new rows can bring, in a dense matrix alone.
         return matrix.toarray() if np.isnan(matrix.data).any() else matrix
 
     def _numbers(self, rows: Rows, name: Hashable) -> Array:
@@ -169,10 +169,10 @@ class FeatureAdapter:
         return pd.to_numeric(rows.raw[name], errors="coerce").to_numpy(float, na_value=np.nan)
 
     def _category(self, cells: pd.Series, levels: pd.Index) -> Any:
-        if self.boosters == {"catboost"}:  # it takes neither gaps nor floats in a category
+        if self.boosters == {"catboost"}:  # it takes neither missing cells nor floats in a category
             return cells.astype(object).map(_catboost_level).astype(object)
         codes = _positions(cells, levels)
-        if "catboost" in self.boosters:  # beside another booster, so a gap is the last level
+        if "catboost" in self.boosters:  # beside another booster, so missing is the last level
             return pd.Categorical.from_codes(codes % (len(levels) + 1), range(len(levels) + 1))
         # Boosters learn from the codes alone, and fail on levels such as floats and intervals.
         is_kept = not self.boosters or levels.inferred_type == "string"
@@ -213,9 +213,9 @@ class FeatureAdapter:
         if self.indicators:
             yield f"{listing(self.indicators, 5)} one-hot encoded"
         if filled:
-            yield f"the gaps in {listing(filled, 5)} filled with the mean"
+            yield f"the missing cells of {listing(filled, 5)} filled with the mean"
         if self.sparse_fills is not None and training.columns_with_gaps:
-            yield "the gaps in the sparse matrix filled with the mean"
+            yield "the missing cells of the sparse matrix filled with the mean"
         if self.names:
             yield f"{len(self.names):,} columns renamed, as it refuses signs in their names"
 

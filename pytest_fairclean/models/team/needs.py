@@ -1,4 +1,4 @@
-"""Following a column through a team's estimator, to see whether its text or gaps would stop it."""
+"""Following a column through a team's estimator, to see if text or missing cells would stop it."""
 
 from collections.abc import Hashable
 from enum import IntEnum
@@ -57,7 +57,7 @@ class Needs:
 
     @property
     def refuses_sparse_gaps(self) -> bool:
-        """Whether a gap in a sparse matrix would stop it."""
+        """Whether a missing cell in a sparse matrix would stop it."""
         (fate,) = _fates_in(self._estimator, "gaps", [0], None).values()
         takes_gaps = self.libraries & BOOSTERS or any(map(_is_imputer, self.parts))
         return fate != Fate.UNKNOWN and not takes_gaps

@@ -109,7 +109,8 @@ def test_a_pipelines_own_imputer_and_encoder_get_their_columns_as_they_are():
     mean = split.train["income"].mean()
     assert_as_in_a_script(split, model, lambda rows: rows[FEATURES].fillna({"income": mean}))
     assert split.notes == (
-        "ColumnTransformer + LogisticRegression got the gaps in 'income' filled with the mean"
+        "ColumnTransformer + LogisticRegression got the missing cells of 'income' "
+        "filled with the mean"
     )
 
 
