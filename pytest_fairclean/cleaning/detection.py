@@ -45,6 +45,8 @@ class Detection:
     """By column and row, the values that a majority would give flagged cells."""
     again: Callable[[Table], "Detection"] | None = None
     """The fitted detector, for new rows. A detector of labels has none."""
+    doubt: str | None = None
+    """Why the flags may be too few, and what would settle it. No audit passes on them."""
 
     @property
     def rows(self) -> Array:

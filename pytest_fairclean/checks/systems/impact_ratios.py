@@ -41,7 +41,8 @@ def impact_table(trial: Trial, evidence: Evidence) -> ImpactTable:
     """Rate the cleaned side's selections in each attribute's groups, and in each pair of them."""
     data = trial.data
     # The rule asks for every category, so values that a check pools are listed apart.
-    columns = [each.pooled or each for each in data.attributes[: len(data.sensitive)]]
+    own = data.attributes[: len(data.sensitive)]
+    columns = [each if each.cuts_numbers else each.pooled or each for each in own]
     unscored = trial.splits.layout.row[~(trial.cleaned.output.scored | decide(trial).superseded)]
     rows: list[ImpactRatio] = []
     questions: dict[str, None] = {}

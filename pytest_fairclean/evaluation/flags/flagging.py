@@ -264,6 +264,7 @@ def _detected(detector: Any, detection: Detection, data: ParsedData, among: Arra
         detection.notes,
         of_labels=isinstance(detector, LabelDetector),
         violations=detection.violations,
+        why_incomplete=detection.doubt,
         causes=detection.causes,
     )
     if isinstance(detector, BrokenDependencies) and not detection.causes:
