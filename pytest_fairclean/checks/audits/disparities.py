@@ -1,7 +1,8 @@
 """Judging how flags fall on groups, and whether that has grown since an earlier batch."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice, product
 from typing import Any
 
@@ -28,7 +29,7 @@ from ...stats.verdicts import (
     critical_value,
     judge,
 )
-from ..judging.groups import everyone_else, judged_groups
+from ..judging.groups import everyone_else, judged_groups, smallest_groups
 from ..judging.reasons import rows_needed
 
 DISPARATE = "disparate"
@@ -69,10 +70,10 @@ class Counts:
     flag_sets: FlagSets
     earlier: "Counts | None" = None
 
-    def together(self, judged: Array) -> "Counts | None":
-        """Count the reference against all other `judged` groups as one, if there are several."""
-        grouping = self.grouping.regrouped(everyone_else(self.grouping.attribute, judged))
-        earlier = self.earlier.together(judged) if self.earlier else None
+    def pooled(self, pool: Callable[[Attribute], Attribute | None]) -> "Counts | None":
+        """Count both batches by the two groups that `pool` makes, if it makes any."""
+        grouping = self.grouping.regrouped(pool(self.grouping.attribute))
+        earlier = self.earlier.pooled(pool) if self.earlier else None
         return Counts(grouping, self.flag_sets, earlier) if grouping else None
 
 
@@ -80,12 +81,7 @@ def disparities(
     counts: Sequence[Counts], limits: Limits, alpha: float, rows: int, only_failing: bool = False
 ) -> list[Finding]:
     """Judge every set of flags and pair of groups together. `rows` is the number counted."""
-    compared = []
-    for each in counts:
-        together = each.together(each.grouping.judged)
-        compared.append(_Compared(each, is_covered=bool(together) and not limits.is_stated))
-        if together:
-            compared.append(_Compared(together, is_together=True))
+    compared = [part for each in counts for part in _comparisons(each, limits)]
     judgements = iter(judge([each.size for each in compared], limits, alpha))
     turns = iter(
         judge([each.turn for each in compared if each.turn is not None], Limits(0, np.inf), alpha)
@@ -105,6 +101,18 @@ def disparities(
     return findings
 
 
+def _comparisons(counts: Counts, limits: Limits) -> Iterator["_Compared"]:
+    """Compare the groups in pairs, everyone else together, and the small groups together."""
+    judged, is_small = counts.grouping.judged, counts.grouping.is_small
+    together = counts.pooled(partial(everyone_else, judged=judged))
+    is_small = is_small & (together is not None and not limits.is_stated)
+    yield _Compared(counts, is_small)
+    if together:
+        yield _Compared(together, np.array([False, False]), is_together=True)
+    if smallest := counts.pooled(partial(smallest_groups, judged=judged, is_small=is_small)):
+        yield _Compared(smallest, np.array([False, True]), is_together=True)
+
+
 def small_groups_in(findings: Sequence[Finding]) -> list[LooserBound]:
     """List the groups that need not rule out a disparity of their own."""
     held = {
@@ -116,7 +124,7 @@ def small_groups_in(findings: Sequence[Finding]) -> list[LooserBound]:
     small = (
         LooserBound(attribute=str(each.attribute), group=str(group), rate=each.rate, rule_out=None)
         for each in findings
-        if not each.opinion
+        if not (each.opinion or each.is_together)
         for group in (each.reference, each.group)
         if (each.attribute, group) not in held
     )
@@ -150,18 +158,17 @@ class _Batch:
 class _Compared:
     """The differences between one attribute's groups: each set of flags has its pairs in turn.
 
-    With `is_covered`, everyone else is judged too, so a small group fails only when disparate.
+    The groups that `is_small` marks fail only when disparate.
     """
 
-    def __init__(self, counts: Counts, is_covered: bool = False, is_together: bool = False) -> None:
+    def __init__(self, counts: Counts, is_small: Array, is_together: bool = False) -> None:
         self._is_together = is_together
         attribute = self._attribute = counts.grouping.attribute
         self._columns = [None if name is None else str(name) for name in counts.flag_sets]
         self._pairs = attribute.pairs(counts.grouping.judged)
         if not len(self._pairs[0]):  # one pair stands for them all, to say that none is judged
             self._pairs = attribute.pairs(np.arange(len(attribute.groups)) < 2)
-        is_small = counts.grouping.is_small[np.array(self._pairs)].any(axis=0)
-        self._is_small = np.tile(is_small & is_covered, len(self._columns))
+        self._is_small = np.tile(is_small[np.array(self._pairs)].any(axis=0), len(self._columns))
         self._now = _Batch(counts, *self._pairs)
         self._earlier = None if counts.earlier is None else _Batch(counts.earlier, *self._pairs)
         self._shown = signed = self._now.signed

@@ -7,7 +7,7 @@ together against the reference at `rule_out`, and each small group at `rule_out_
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from ...stats.intervals import Interval
 from ...stats.metrics import Measure, Metric, Rate
 from ...stats.verdicts import Limits, critical_value
 from .evidence import Evidence
-from .groups import people_in
+from .groups import people_in, smallest_groups
 from .pending import Pending
 
 
@@ -35,9 +35,13 @@ class _Bounds(NamedTuple):
 
 
 def with_bounds(
-    pending: Sequence[Pending], evidence: Evidence, metric: Metric, limits: Limits
+    ask: Callable[[Evidence, Metric], list[Pending]],
+    evidence: Evidence,
+    metric: Metric,
+    limits: Limits,
 ) -> Iterator[Pending]:
-    """Give each finding on a metric its bound, and leave out those on the smallest groups."""
+    """Give each finding that `ask` makes its bound. The smallest groups get one between them."""
+    pending = ask(evidence, metric)
     covered = {each.findings[0].attribute for each in pending if each.findings[0].is_together}
     attributes = {each.name: each for each in evidence.attributes}
     for each in pending:
@@ -48,6 +52,16 @@ def with_bounds(
         attribute = attributes[str(first.attribute)]
         if (loosened := _loosened(each, evidence, attribute, metric, limits)).findings:
             yield loosened
+        harms = _bounds(evidence, attribute, metric, limits, first.reference is not None).harm
+        judged = evidence.judged[attribute.name]
+        is_tiny = judged & np.isinf(harms).all(axis=0)
+        if pool := smallest_groups(attribute, judged, is_tiny):
+            pooled = evidence.in_two([pool])
+            members = tuple(compress(attribute.groups, is_tiny))
+            (asked,) = ask(pooled, metric)
+            loosened = _loosened(asked.as_together(members), pooled, pool, metric, limits)
+            if loosened.findings:
+                yield loosened
 
 
 def looser_bounds(

@@ -19,7 +19,7 @@ from ...stats.estimates import Estimates, Outcomes, estimate_rates
 from ...stats.intervals import Interval
 from ...stats.metrics import Measure, Metric, need_labels
 from ...stats.verdicts import Judgement, Limits, growth_for_change, judge
-from .groups import everyone_else
+from .groups import everyone_else, smallest_groups
 from .pending import Pending as Pending
 from .reasons import too_few, too_uneven
 
@@ -56,14 +56,21 @@ class Evidence:
     def together(self) -> "Evidence":
         """The attributes of more than two groups, each as its reference and everyone else."""
         pooled = (everyone_else(each, self.judged[each.name]) for each in self.attributes)
-        attributes = [each for each in pooled if each is not None]
+        return self.in_two([each for each in pooled if each is not None])
+
+    def in_two(self, attributes: Sequence[Attribute]) -> "Evidence":
+        """Take attributes of two groups each, in place of its own."""
         judged = {each.name: np.ones(2, dtype=bool) for each in attributes}
         return replace(self, attributes=attributes, judged=judged)
 
     def attribute_of(self, finding: Finding) -> Attribute:
         """Return the attribute whose groups a finding names, or for an overall score `everyone`."""
-        attributes = (self.together if finding.is_together else self).attributes
-        return next((each for each in attributes if each.name == finding.attribute), self.everyone)
+        source = self.together if finding.is_together and not finding.members else self
+        found = next((a for a in source.attributes if a.name == finding.attribute), self.everyone)
+        if not finding.members:
+            return found
+        is_member = np.isin(found.groups, finding.members)
+        return smallest_groups(found, self.judged[found.name], is_member) or found
 
     @cached_property
     def labelled(self) -> Outcomes:
@@ -93,14 +100,17 @@ class Evidence:
 
     def gap_changes(self, metric: Metric) -> list[Pending]:
         """Ask whether each of a metric's gaps grows or changes sides, for everyone else too."""
-        return [*self._changes(metric), *map(_as_together, self.together._changes(metric))]
+        return [
+            *self._changes(metric),
+            *(each.as_together() for each in self.together._changes(metric)),
+        ]
 
     def group_losses(self, metric: Metric) -> list[Pending]:
         """Ask whether each group's own rate falls, and that of everyone else."""
         together = [self.together.losses(metric, each) for each in self.together.attributes]
         return [
             *(self.losses(metric, each) for each in self.attributes),
-            *(_as_together(each).only(np.array([False, True])) for each in together),
+            *(each.as_together() for each in together),
         ]
 
     def gaps(
@@ -203,11 +213,6 @@ class Evidence:
     def _estimate(self, attribute: Attribute, rates: tuple[Measure, ...]) -> Estimates:
         outcomes = self.outcomes_for(rates)
         return self.estimator(outcomes, rates, attribute.codes, len(attribute.groups))
-
-
-def _as_together(pending: Pending) -> Pending:
-    findings = [replace(each, of_many=True, is_together=True) for each in pending.findings]
-    return replace(pending, findings=findings, turns=[_as_together(each) for each in pending.turns])
 
 
 def _pair_findings(

@@ -42,7 +42,7 @@ class Gate:
         return [
             each
             for metric in self.metrics
-            for each in with_bounds(self._asked(evidence, metric), evidence, metric, self.limits)
+            for each in with_bounds(self._asked, evidence, metric, self.limits)
         ]
 
     def looser_bounds(self, evidence: Evidence) -> list[LooserBound]:

@@ -10,6 +10,7 @@ from ...stats.estimates import MIN_PEOPLE
 
 FINER_GROUPS = "among finer groups"
 EVERYONE_ELSE = "everyone else"
+SMALLEST_GROUPS = "the smallest groups"
 
 
 def people_in(attribute: Attribute, rows: Array, person_ids: Array) -> list[int | None]:
@@ -34,10 +35,24 @@ def everyone_else(attribute: Attribute, judged: Array) -> Attribute | None:
     """
     if len(attribute.pairs(judged)[0]) < 2:
         return None
+    return _against_reference(attribute, judged, judged, EVERYONE_ELSE)
+
+
+def smallest_groups(attribute: Attribute, judged: Array, is_small: Array) -> Attribute | None:
+    """Set the reference against several small groups as one, unless they are everyone else.
+
+    Within everyone else, a large group that is ahead could hide all that they lose.
+    """
+    others = np.flatnonzero(judged)[1:]
+    if not 1 < is_small[others].sum() < len(others):
+        return None
+    return _against_reference(attribute, judged, judged & is_small, SMALLEST_GROUPS)
+
+
+def _against_reference(attribute: Attribute, judged: Array, members: Array, name: str) -> Attribute:
     reference = judged.argmax()
-    sides = np.append(np.where(judged, 1, -1), -1).astype(np.int8)
+    sides = np.append(np.where(members, 1, -1), -1).astype(np.int8)
     sides[reference] = 0
-    name = EVERYONE_ELSE
     while name in attribute.groups:
         name += " together"
     groups = [attribute.groups[reference], name]

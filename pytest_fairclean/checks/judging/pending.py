@@ -28,6 +28,15 @@ class Pending:
         """The harm that each must rule out, once a gate has said so."""
         return np.array([each.rule_out for each in self.findings], dtype=float)
 
+    def as_together(self, members: tuple[str, ...] = ()) -> "Pending":
+        """Mark findings on a reference and a pool. The reference's own loss has one already."""
+        marked = [
+            replace(f, of_many=True, is_together=True, members=members) for f in self.findings
+        ]
+        turns = [each.as_together(members) for each in self.turns]
+        is_last = np.arange(len(marked)) == len(marked) - 1
+        return replace(self, findings=marked, turns=turns).only(is_last)
+
     def only(self, kept: Array) -> "Pending":
         """Keep the findings that a mask marks."""
         if kept.all():

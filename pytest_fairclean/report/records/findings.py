@@ -23,7 +23,9 @@ class Finding:
     of_many: bool = False
     """Whether the attribute has more than two groups, so that a message must name the pair."""
     is_together: bool = False
-    """Whether the group is everyone but the reference, taken together."""
+    """Whether the group is several, taken together: everyone else, or the `members`."""
+    members: tuple[str, ...] = ()
+    """The smallest groups, if the finding is on those together."""
     column: str | None = None
     """In an audit, the column that is judged. None for whole rows."""
     opinion: str | None = None

@@ -78,6 +78,34 @@ def test_a_harm_that_is_spread_over_many_small_groups_fails_as_everyone_else(ass
     getattr(compared(LARGE[0], *small_groups(0.5)), assertion)()
 
 
+@pytest.mark.parametrize("assertion", ["assert_not_worse", "assert_no_group_worse"])
+def test_a_large_group_that_is_ahead_hides_no_harm_to_the_smallest_groups(assertion):
+    def result(after):
+        tiny = [group(f"g{number}", 9, 2 / 3, after, others=0) for number in range(20)]
+        return compared(group("a", 12000, 2 / 3, swapped=1), group("b", 10000, 0.8), *tiny)
+
+    check = last_check(getattr(result(0), assertion))
+    leader = check["findings"][0]
+    assert (check["verdict"], leader["group"]) == ("worse", "the smallest groups")
+    assert len(leader["members"]) == 20
+    getattr(result(2 / 3), assertion)()
+
+
+@pytest.mark.parametrize(("blank", "passes"), [(6, False), (1, True)])
+def test_nor_does_it_in_an_audit(blank, passes):
+    tiny = {f"g{number}": (9, blank) for number in range(20)}
+    result = audited(a=(20000, 2200), b=(15000, 1600), **tiny)
+    assert last_check(result.assert_no_disparity, 0.01)["passed"] == passes
+
+
+def test_the_outcomes_of_a_pool_of_under_ten_people_are_withheld():
+    check = last_check(
+        audited(a=(8000, 400), b=(4000, 200), c=(3, 3), d=(2, 2)).assert_no_disparity
+    )
+    (pool,) = (each for each in check["findings"] if each["group"] == "the smallest groups")
+    assert (pool["rate"], pool["cleaned"], pool["gap"]) == (None, None, None)
+
+
 def test_a_group_of_under_ten_is_named_and_has_no_row():
     result = compared(*LARGE, group("tiny", 6, others=30))
     assert "tiny" not in set(result.table(RECALL)["group"])
