@@ -139,7 +139,7 @@ def test_no_condition_shows_an_identifier_a_rare_value_or_one_persons_number(fea
     frame = FRAME.assign(
         email=[f"secret{n}@example.org" for n in rows],
         last_name=[f"secret{n % 40}" for n in rows],
-        account_id=[f"secret{n % 50}" for n in rows],
+        account_id=[f"secret{n // 3}" for n in rows],
         chart=[f"secret{n % 250}" for n in rows],
         language=FRAME["language"].mask(rows < 9, "secret tongue"),
         ward=FRAME["ward"].mask(rows < 9, 4711),

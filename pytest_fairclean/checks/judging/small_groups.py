@@ -6,13 +6,11 @@ import numpy as np
 
 from ...context import current
 from ...data.parsed import ParsedData
+from ...evaluation.splitting.repeats import FEWEST_PEOPLE
 from ...evaluation.splitting.splits import sampled_rows
 from ...report.wording.words import printable, some
 from ...settings import Settings
 from .groups import everyone_else, judged_groups
-
-_FEWEST_PEOPLE = 100
-"""Behind a rate. With fewer, a change of 3 points cannot be ruled out even if none is seen."""
 
 
 def announce_small_groups(data: ParsedData, settings: Settings) -> None:
@@ -34,12 +32,12 @@ def announce_small_groups(data: ParsedData, settings: Settings) -> None:
         held = together or attribute
         for group in (0, 1) if together else np.flatnonzero(judged):
             people = len(np.unique(data.person_ids[behind[held.codes[behind] == group]]))
-            if people < _FEWEST_PEOPLE:
+            if people < FEWEST_PEOPLE:
                 small.append(f"{held.groups[group]} ({people})")
     if small:
         figure = data.task.group_figures[0]
         line = (
-            f"fairclean: under {_FEWEST_PEOPLE} people stand behind the {figure} of {some(small)}, "
+            f"fairclean: under {FEWEST_PEOPLE} people stand behind the {figure} of {some(small)}, "
             "too few to pass the default rule_out. Raise it, or bring more rows."
         )
         terminal.write(f"\n{printable(line)}\n")
