@@ -19,7 +19,7 @@ from ..settings import Settings
 from .copies.snapshot import take_snapshot
 from .processes.steps import Steps
 from .recipe import SHAPING, Recipe
-from .refusals.hidden_changes import refuse_hidden_changes
+from .refusals.hidden_changes import refuse_hidden_changes, refuse_todays_model
 from .refusals.proof import prove
 from .refusals.todays_values import refuse_carried_values
 
@@ -56,6 +56,7 @@ class ProjectModel(ExternalModel):
         self._snapshot = take_snapshot(recipe.work_tree, recipe.commit, recipe.include, recipe.data)
         is_stated = "data" not in recipe.inherited
         refuse_hidden_changes(self._snapshot, recipe.data, data_is_stated=is_stated)
+        refuse_todays_model(recipe, self._snapshot)
         refuse_carried_values(recipe, self._snapshot)
         threads = max(1, cores(settings.n_jobs) // (1 if self.is_frozen else settings.folds))
         self._steps = Steps(recipe, self._snapshot, data, threads)

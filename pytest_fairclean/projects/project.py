@@ -144,6 +144,11 @@ def _recipe(
             "train= and data= go together: data= is the file from which train= reads its rows. "
             "Give both, or to judge a stored model as it is, neither."
         )
+    if data is not None and (work_tree / data).is_dir():
+        raise UsageError(
+            f"data={os.fspath(data)!r} is a folder. Name the one file from which train= reads its "
+            "rows, such as 'data/raw.csv'."
+        )
     if timeout is not None:
         require_number("timeout", timeout)
         if timeout <= 0:

@@ -27,6 +27,7 @@ from ...authorship import (
     library_of,
     origin_of,
 )
+from ...cleaning.plan import Plan
 from ...evaluation.systems.specs import SYSTEM_SETTINGS
 from ...holdings import codes_in, items_in, operands_in, variables_of
 from ...report.records.checks import SystemRecord
@@ -62,6 +63,8 @@ def describe_system(
     """
     reader = _Reader()
     values = settings if isinstance(settings, Mapping) else vars(settings)
+    if values.get("higher_is_better"):  # as it is unless the scores are risks
+        values = {**values, "higher_is_better": None}
     steps = [reader.text(step) for step in _steps(cleaning)]
     if not isinstance(model, str | None):
         model = reader.text(model)
@@ -126,6 +129,8 @@ class _Reader:
         if isinstance(value, list | tuple | Mapping):
             return self._collection(value, place)
         self._follow(value)
+        if isinstance(value, Plan):  # a stress test's, which was run before
+            return value.name
         if (origin := origin_of(value)) is not None:
             return str(origin.get("name", type(value).__name__))
         if isinstance(value, partial):

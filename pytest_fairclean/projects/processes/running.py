@@ -11,10 +11,6 @@ from ..copies.copy import Copy
 from .group import Group
 from .surroundings import complaint_in, last_output, log_of
 
-_ABSENT = (
-    "The copy has no git-ignored file unless include= names it, and no variable unless env= does."
-)
-
 
 @dataclass(frozen=True)
 class Command:
@@ -25,6 +21,8 @@ class Command:
     variables: Callable[[Copy], Mapping[str, str]]
     cwd: str
     timeout: float | None
+    setting: str
+    """Says where it ran and what it had, since a wrong argument is a likely cause of failure."""
 
 
 class Failure(Exception):
@@ -84,7 +82,7 @@ class Runner:
         if complaint := complaint_in(copy):
             raise UsageError(f"{command.title} was stopped. {complaint}")
         if status:
-            raise Failure(command, f"failed with status {status}. {_ABSENT}")
+            raise Failure(command, f"failed with status {status}. {command.setting}")
 
 
 def _script_for(command: Command, copy: Copy) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...errors import UsageError
+from ...errors import UsageError, listing
 
 _UNNAMED_COLUMN = "0"
 """The header that pandas writes for it."""
@@ -12,8 +12,6 @@ _UNNAMED_COLUMN = "0"
 
 def read_scores(path: Path, index: pd.Index, title: str) -> pd.DataFrame:
     """Read a CSV file that has a line for each row, below a header or none."""
-    if not path.is_file() or not path.stat().st_size:
-        raise UsageError(f"{title}: predict wrote nothing to {{scores}}.")
     try:
         lines = pd.read_csv(path, header=None, dtype=str, skip_blank_lines=False)
         has_header = len(lines) == len(index) + 1 and not _starts_with_scores(lines)
@@ -24,6 +22,12 @@ def read_scores(path: Path, index: pd.Index, title: str) -> pd.DataFrame:
         raise UsageError(
             f"{title}: predict wrote {len(scores):,} lines for {len(index):,} rows. "
             'Write one for each row, in their order. A header must be a name, such as "score".'
+        )
+    numbers = scores.select_dtypes("number")
+    if scores.shape[1] > 1 and (numbers.shape != scores.shape or (numbers > 1).any(axis=None)):
+        raise UsageError(
+            f"{title}: {{scores}} has the columns {listing(scores.columns, 10)}. Write the scores "
+            "alone, with no index or id: pass index=False in pandas, or row.names=FALSE in R."
         )
     return scores.set_axis(index)
 

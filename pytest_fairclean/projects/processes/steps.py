@@ -96,7 +96,10 @@ class Steps:
         if isinstance(recipe.predict, str):
             self._writer.write(test, self._rows_in(copy))
             run("predict")
-            return read_scores(_scores_in(copy), test.index, title)
+            if not (scores := _scores_in(copy)).is_file() or not scores.stat().st_size:
+                ending = "wrote nothing to {scores}. Have it save there, or add `> {scores}`."
+                raise Failure(self._command("predict", training.seed, title), ending)
+            return read_scores(scores, test.index, title)
 
         @wraps(recipe.predict)  # its annotation says which kind of table it takes
         def predict(rows: Any) -> Any:
@@ -124,10 +127,21 @@ class Steps:
             lambda copy: surroundings.bare(copy, recipe.env, seed, self._threads),
             recipe.cwd,
             recipe.timeout,
+            _setting_of(recipe),
         )
 
     def _rows_in(self, copy: Copy) -> Path:
         return copy.own / f"rows{self._suffix}"
+
+
+def _setting_of(recipe: Recipe) -> str:
+    start = "at the top" if recipe.cwd == "." else f"in cwd={recipe.cwd!r}"
+    rows = f", with the training rows in data={recipe.data!r}" if recipe.data else ""
+    untrained = "" if recipe.train else " A model that git ignores is made with train= and data=."
+    return (
+        f"It started {start} of a copy of the repository{rows}. The copy has no git-ignored file "
+        f"unless include= names it, and no variable unless env= does.{untrained}"
+    )
 
 
 def _scores_in(copy: Copy) -> Path:

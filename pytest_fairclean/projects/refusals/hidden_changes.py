@@ -1,7 +1,8 @@
-"""Refusing a change to a file that neither side's copy holds."""
+"""Refusing a change to a file that the two sides' copies do not differ in."""
 
-from ...errors import UsageError
+from ...errors import UsageError, listing
 from ..copies.snapshot import Snapshot
+from ..recipe import Recipe
 
 
 def refuse_hidden_changes(
@@ -21,3 +22,15 @@ def refuse_hidden_changes(
                 "would not be judged. To judge only the rest of the change, say so with "
                 f"at(ref, data={name!r})."
             )
+
+
+def refuse_todays_model(recipe: Recipe, snapshot: Snapshot) -> None:
+    """Refuse a ref that trains nothing and gets today's ignored files, unless `at` named them."""
+    if recipe.train is None and snapshot.included and "include" in recipe.inherited:
+        names = listing(snapshot.included, 3)
+        raise UsageError(
+            f"{recipe.title} trains nothing, and would get today's {names}. "
+            "If that holds the model, both sides would serve the same one. Pass train= and data= "
+            "so that each trains its own, or commit the model. If the files are the same for both, "
+            f"say so with at(ref, include={list(recipe.include)!r})."
+        )

@@ -19,3 +19,9 @@ def test_a_header_is_optional(tmp_path, lines):
 def test_a_score_too_many_is_no_header(tmp_path, lines):
     with pytest.raises(UsageError, match="3 lines for 2 rows"):
         read(tmp_path, lines)
+
+
+@pytest.mark.parametrize("lines", ["id,score a,.2 b,.7", ",score 7,.2 8,.7"])
+def test_an_index_beside_the_scores(tmp_path, lines):
+    with pytest.raises(UsageError, match=r"the columns .*'score'.*index=False"):
+        read(tmp_path, lines)

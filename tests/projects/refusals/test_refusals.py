@@ -202,6 +202,18 @@ def test_a_python_that_never_gets_our_rules_and_imports_todays_code(repo):
     assert verdict(gate(Project(**COMMANDS | {"train": train.format("$PYTHONPATH:")}))) == "worse"
 
 
+def test_an_ignored_model_is_not_served_on_both_sides(repo):
+    project = flat(repo, train=None, data=None)
+    write(repo, {"models/m.json": '{"cap": 0, "weights": [1, 1]}', "rules.py": "CAP = 0"})
+    with pytest.raises(UsageError, match="is made with train= and data="):
+        gate(project)
+    project = Project(predict=COMMANDS["predict"], include="models/m.json")
+    with pytest.raises(UsageError, match=r"today's 'models/m\.json'.*train= and data=.*include="):
+        gate(project)
+    gate(project, baseline=project.at("main", include=["models/m.json"])).assert_not_worse()
+    assert verdict(gate(Project(**COMMANDS))) == "worse"
+
+
 def test_an_ignored_file_is_absent_until_it_is_included(repo):
     files = before_training("open('models/lookup.txt')")
     project = flat(repo, files)
@@ -299,13 +311,15 @@ def test_a_project_needs_a_baseline(repo):
         ({"train": lambda rows: 1}, "takes no arguments"),
         ({"train": 3}, "takes a command or a function"),
         ({"data": "../data.csv"}, "outside the repository"),
+        ({"data": "models"}, "is a folder"),
+        ({"data": "typo.csv"}, "started at the top .* training rows in data='typo.csv'"),
         ({"cwd": "absent"}, "no folder 'absent'"),
         ({"include": "absent"}, "holds no such file"),
         ({"env": {"N": 1}}, "takes text"),
         ({"python": "no-python"}, "is no program"),
         ({"timeout": 0}, "above 0"),
         ({"network": "no"}, "True or False"),
-        ({"predict": "true {rows} {scores}"}, "wrote nothing"),
+        ({"predict": "echo said # {rows} {scores}"}, r"(?s)wrote nothing.*`> {scores}`.*said"),
         ({"predict": "echo 1 > {scores} # {rows}"}, "1 lines for 600 rows"),
         ({"trian": "make"}, "Did you mean 'train'"),
     ],
