@@ -1,5 +1,6 @@
 """`compare`, and its result with explanations and stress tests."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -16,7 +17,8 @@ from ..checks.judging.scoped import ScopedEvidence
 from ..checks.result import uses
 from ..checks.systems.scope import Scope, View
 from ..checks.systems.scoped_checks import Scoped
-from ..checks.systems.stages import Stage, Stages, rules_out_harm
+from ..checks.systems.stages import Further, Stage
+from ..checks.systems.stopping import ComparisonStages, rules_out_harm
 from ..checks.unsaid.trials import readings_of
 from ..cleaning.stray_words import parsed_for
 from ..context import current
@@ -34,7 +36,7 @@ from ..report.records.checks import ComparisonCheck
 from ..stats.metrics import Rate
 from ..stats.verdicts import Limits
 from ..stress.truth import against_truth, distances, repair_errors
-from .protocols import judged_trials, stages_of
+from .protocols import comparison_stages, paper_stages
 from .subgroups import ComparisonSubgroups
 
 
@@ -83,13 +85,13 @@ def compare(data: Dataset, cleaning: Any, *, baseline: Any = None, **settings: A
     refuse_todays_settings(table, pair[0])
     current().before_comparing(table, pair)
     if chosen.protocol == "paper":
-        ((trial, readings),) = judged_trials(table, [pair])
+        ((trial, readings),) = paper_stages(table, [pair])
         refuse_todays_code_twice(trial)
         return announced(PaperComparison(trial, readings))
     # Whoever states repeats= and compares with nothing but the raw data is after figures.
-    stages = stages_of(table, pair, spare_equal=baseline is not None or not chosen.repeats)
+    stages = comparison_stages(table, pair, spare_equal=baseline is not None or not chosen.repeats)
     refuse_todays_code_twice(stages.first.trial)
-    return announced(Comparison(*stages.first, None if stages.is_finished else stages)._of(data))
+    return announced(Comparison(*stages.first, stages.further(pair), stages)._of(data))
 
 
 class Comparison(ComparisonSubgroups):
@@ -98,12 +100,18 @@ class Comparison(ComparisonSubgroups):
     A table or an assertion runs the further splits that it needs, if any.
     """
 
-    def __init__(self, trial: Trial, readings: Readings, stages: Stages | None = None) -> None:
+    def __init__(
+        self,
+        trial: Trial,
+        readings: Readings,
+        further: Further | None = None,
+        stages: ComparisonStages | None = None,
+    ) -> None:
         self._stages = stages
         if stages is None:
-            super().__init__(trial, readings)
+            super().__init__(trial, readings, further)
         else:
-            self._know(trial, readings)
+            self._know(trial, readings, further)
 
     @uses
     def explain(
@@ -154,13 +162,15 @@ class Comparison(ComparisonSubgroups):
     def against_truth(self) -> "Comparison":
         """Compare the cleaned side with a model of the truth, to gate the harm that errors do."""
         self.asserted = True  # the duty to assert passes to the new comparison
-        return announced(Comparison(self._against_truth, readings_of(self._against_truth)))
+        further = self._further and self._further._replace(with_repeats=self._repeats_of_truth)
+        trial = self._against_truth
+        return announced(Comparison(trial, readings_of(trial), further))
 
     @cached_property
     def _whole(self) -> Stage:
         """The splits of the default assertion, up to the end of their repeat."""
         assert self._stages is not None
-        return self._stages.for_gate(self._gate([], 0, None), whole=True)
+        return self._stages.whole(lambda: self._gate([], 0, None))
 
     @cached_property
     def _trial(self) -> Trial:  # type: ignore[override]
@@ -170,21 +180,31 @@ class Comparison(ComparisonSubgroups):
     def _readings(self) -> Readings:  # type: ignore[override]
         return self._whole.readings
 
-    def _scoped(self, gate: Gate, scope: Scope) -> Scoped:
+    def _stage_for(self, gate: Gate, scope: Scope) -> Stage:
         scope.require_possible(gate.metrics, self._data, [side.spec for side in self._sides])
         if self._stages is None or scope or not rules_out_harm(gate):
-            return super()._scoped(gate, scope)
-        return Scoped.of(*self._stages.for_gate(gate), gate, scope)
+            return super()._stage_for(gate, scope)
+        return self._stages.for_gate(gate)
+
+    def _stage_to_search(self) -> Stage:
+        return (self._stages and self._stages.unchanged) or super()._stage_to_search()
 
     def _assert(self, gate: Gate, scope: Scope) -> None:
         __tracebackhide__ = True
-        if self._stages is None or self._stages.first.trial.is_fitted:
-            return super()._assert(gate, scope)
-        if not rules_out_harm(gate):
+        stage = self._stages.unchanged if self._stages and rules_out_harm(gate) else None
+        if stage and stage.trial.is_fitted:
+            return self._conclude(self._check_in(Scoped.of(*stage, gate, scope)))
+        # Only scores can show whether a threshold that is no probability is on their scale.
+        if stage is None or not all(0 < each < 1 for each in scope.thresholds):
             return super()._assert(gate, scope)
         scope.require_possible(gate.metrics, self._data, [side.spec for side in self._sides])
-        check = self._seen_in(View(None, *self._stages.first))._check(gate)
-        return self._conclude(without_figures(check))
+        check = replace(
+            without_figures(self._seen_in(View(None, *stage))._check(gate)),
+            thresholds=list(scope.thresholds),
+            controls=[str(name) for name in self._data.controls],
+            adjusted=scope.adjusted,
+        )
+        return self._conclude(check)
 
     @cached_property
     def _variants(self) -> Variants:
@@ -192,7 +212,16 @@ class Comparison(ComparisonSubgroups):
 
     @cached_property
     def _against_truth(self) -> Trial:
-        return against_truth(self._trial)
+        return self._with_truth(self._trial)
+
+    def _repeats_of_truth(self, repeats: int) -> Stage:
+        assert self._further is not None
+        trial = self._with_truth(self._further.with_repeats(repeats).trial)
+        return Stage(trial, readings_of(trial))
+
+    def _with_truth(self, trial: Trial) -> Trial:
+        with self._further.resumed() if self._further else nullcontext():
+            return against_truth(trial)
 
     def _check(self, gate: Gate) -> ComparisonCheck:
         """Add the explanation that `--fairclean-explain` asks for."""

@@ -18,7 +18,6 @@ from ..checks.describing.description import (
 )
 from ..checks.judging.evidence import Evidence
 from ..checks.judging.gates import Gate
-from ..checks.judging.readings import Readings
 from ..checks.subgroups.result import HasSubgroups
 from ..checks.subgroups.search import (
     GLANCE_CELLS,
@@ -29,20 +28,20 @@ from ..checks.subgroups.search import (
     sample_caveat,
 )
 from ..checks.systems.comparison import BaseComparison
+from ..checks.systems.scope import View
+from ..checks.systems.stages import Stage, is_unchanged
 from ..checks.unsaid.others import objections_to, other_evidence
 from ..data.dataset import Dataset
 from ..data.groups.conditions import conditions_of
 from ..data.whole_table import whole_table, width_of
 from ..errors import DataError
 from ..evaluation.evaluate import no_cut_off
-from ..evaluation.trial import Trial
 from ..paper.evidence import not_a_gate
 from ..report.records.checks import ComparisonCheck
 from ..report.records.subgroups import SubgroupSummary
 from ..report.wording.words import counted
 from ..stats.subgroups import LEAST_FOR_CHANGES
 from ..stats.verdicts import WORSE
-from .protocols import judged_trials
 
 _REFITS = 4
 """Similar people share the noise of one fit, so fewer would make subgroups out of nothing."""
@@ -56,13 +55,16 @@ class ComparisonSubgroups(BaseComparison, HasSubgroups):
     _least_hit = LEAST_FOR_CHANGES
     _verdict_on_a_hit = WORSE
 
-    def _of(self, source: Dataset) -> Self:
+    def _of(self, source: Dataset | None) -> Self:
         """Remember the source, of which stored predictions have read only a few columns."""
         self._source = source
         return self
 
+    def _seen_in(self, view: View) -> Self:
+        return super()._seen_in(view)._of(self._source)
+
     @cached_property
-    def _refitted(self) -> tuple[Trial, Readings]:
+    def _refitted(self) -> Stage:
         self._data.task.require_outcomes(
             "A subgroup is hit if it loses the favorable decision",
             "Name the groups in sensitive=, and use assert_no_group_worse.",
@@ -72,13 +74,15 @@ class ComparisonSubgroups(BaseComparison, HasSubgroups):
                 raise not_a_gate()
             if side.lacks_cut_off:
                 raise no_cut_off(side.name)
-        if not self._trial.is_trained or self._trial.splits.repeats >= _REFITS:
-            return self._trial, self._readings
-        before, after = (
-            replace(side.spec, settings=replace(side.spec.settings, repeats=_REFITS))
-            for side in self._sides
-        )
-        return judged_trials(self._data, [(before, after)])[0]
+        stage = self._stage_to_search()
+        trial = stage.trial
+        has_enough = trial.splits.repeats >= _REFITS or is_unchanged(stage.readings)
+        if self._further is None or not trial.is_trained or has_enough:
+            return stage
+        return self._further.with_repeats(_REFITS)
+
+    def _stage_to_search(self) -> Stage:
+        return Stage(self._trial, self._readings)
 
     def _search(self) -> Search:
         return self._search_in(self._refitted[1].evidence)
@@ -98,7 +102,7 @@ class ComparisonSubgroups(BaseComparison, HasSubgroups):
         return {
             "subject": subject,
             "baseline": baseline,
-            "refits": outcomes.repeats,
+            "refits": outcomes.repeats if trial.is_fitted else 0,
             "data": describe_data(trial.data, outcomes.scored),
             "settings": describe_settings(trial),
             "systems": describe_systems(trial),

@@ -24,11 +24,11 @@ from ..report.wording.units import Units
 from ..search.candidates import Candidate, Grid, findings_of
 from ..search.choice import Ranking
 from ..search.impact import impact_of
+from ..search.scoped import each_scoped, rank_in_scope
 from ..search.standard import classify
 from ..stats.metrics import Rate, metrics_named
 from .comparison import Comparison
-from .protocols import judged_trials
-from .scoped_sweep import each_scoped, rank_in_scope
+from .protocols import candidates_of, paper_stages
 
 
 def sweep(
@@ -57,8 +57,9 @@ def sweep(
     chosen = call_settings(settings)
     grid = Grid(cleanings, models, baseline, chosen)
     refuse_unused(settings, table, [spec for pair in grid.pairs for spec in reversed(pair)])
-    kind = PaperSweep if chosen.protocol == "paper" else Sweep
-    return announced(kind(grid.candidates(judged_trials(table, grid.pairs))))
+    if chosen.protocol == "paper":
+        return announced(PaperSweep(grid.candidates(paper_stages(table, grid.pairs))))
+    return announced(Sweep(candidates_of(table, grid)))
 
 
 class Choice:
@@ -100,7 +101,8 @@ class Choice:
     @cached_property
     def comparison(self) -> Comparison | None:
         """The chosen candidate against the first model's baseline."""
-        return Comparison(*self._best.against_reference) if self._best else None
+        best = self._best
+        return Comparison(*best.against_reference, best.further) if best else None
 
     def table(self) -> pd.DataFrame:
         """List each candidate with its gravest finding: the best first, then the closest."""
@@ -108,8 +110,9 @@ class Choice:
 
 
 class Sweep(Result):
-    """Every candidate's decisions, as `sweep` returns them. Nothing here refits.
+    """Every candidate's decisions, as `sweep` returns them.
 
+    Only a choice fits further, where the best candidate may owe its place to lucky fits.
     The arguments that `Comparison.assert_not_worse` has too mean the same here.
     """
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..checks.judging.gates import Gate
 from ..checks.judging.readings import Readings
+from ..checks.systems.stages import Further, Stage, Stages
 from ..errors import UsageError
 from ..evaluation.evaluate import Pair
 from ..evaluation.systems.specs import (
@@ -39,6 +40,8 @@ class Candidate:
     against_own_model: tuple[Trial, Readings]
     against_reference: tuple[Trial, Readings]
     """Against the first model's baseline."""
+    further: Further | None = None
+    """More splits of that."""
 
     @property
     def names(self) -> dict[str, str]:
@@ -76,8 +79,8 @@ class Grid:
         self._referenced = [(baselines[0], system) for _, system in self._own]
         self.pairs = list(dict.fromkeys([*self._own, *self._referenced]))
 
-    def candidates(self, results: Sequence[tuple[Trial, Readings]]) -> list[Candidate]:
-        """Name the results of running `pairs`."""
+    def candidates(self, results: Sequence[Stage], stages: Stages | None = None) -> list[Candidate]:
+        """Name the results of running `pairs`, to which `stages` can add."""
         by_pair = dict(zip(self.pairs, results, strict=True))
         sides = [by_pair[pair][0].cleaned.side for pair in self._own]
         count = len(self.models.values)
@@ -92,6 +95,7 @@ class Grid:
                 self.cleanings.values[number // count],
                 by_pair[self._own[number]],
                 by_pair[self._referenced[number]],
+                stages and stages.further(self._referenced[number]),
             )
             for number in range(len(sides))
         ]

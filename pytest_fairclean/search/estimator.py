@@ -13,7 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..arrays import Array
 from ..checks.describing.description import describe_accuracy
 from ..checks.judging.gates import Gate, limits_of
-from ..checks.unsaid.trials import read_trials
+from ..checks.judging.small_groups import announce_small_groups
+from ..checks.systems.scope import Scope
+from ..checks.systems.stages import Stages
 from ..cleaning.stray_words import parsed_for
 from ..data.columns.tidy import as_list
 from ..data.dataset import Dataset
@@ -29,9 +31,10 @@ from ..scratch.mirror import mirrored
 from ..settings import Settings
 from ..stats.metrics import metrics_named
 from .candidates import Grid, models_in
-from .choice import rank_candidates, require_preference
+from .choice import require_preference
 from .deployment import Deployed
 from .replay import require_deployable
+from .scoped import rank_in_scope
 from .standard import standard_cleanings
 from .supervised import BadInput, classes_of, dataset_of
 
@@ -144,11 +147,13 @@ class FairCleaningSearch(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if model_of(replace(settings, model=model), data, len(data.rows)).is_frozen:
                 raise UsageError("FairCleaningSearch trains its models, so none can be frozen.")
 
+        announce_small_groups(data, settings)
         try:
-            candidates = grid.candidates(read_trials(data, grid.pairs))
+            stages = Stages(data, grid.pairs)
+            candidates = grid.candidates(stages.usual, stages)
         except DataError as error:
             raise BadInput(f"{error} (X has {self.n_features_in_} feature(s).)") from None
-        ranking = rank_candidates(candidates, gate, self.prefer)
+        ranking = rank_in_scope(candidates, gate, self.prefer, Scope())
         if not (ranking.best or self.fallback):
             raise CheckFailed(text.message(ranking.check))
         best = ranking.best or candidates[0]

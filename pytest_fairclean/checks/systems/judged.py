@@ -1,9 +1,8 @@
 """What a comparison and an assessment share: a judged trial, and limits on its cleaned side."""
 
 from collections.abc import Iterable, Sequence
-from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -34,6 +33,7 @@ from ..result import Result, uses
 from .impact_ratios import ImpactTable, impact_table
 from .scope import Scope, View
 from .scoped_checks import Scoped
+from .stages import Further, Stage
 
 _FIGURES = [
     "baseline",
@@ -51,13 +51,14 @@ _FIGURES = [
 class Judged(Result):
     """Stored decisions, which tables and assertions read."""
 
-    def __init__(self, trial: Trial, readings: Readings) -> None:
+    def __init__(self, trial: Trial, readings: Readings, further: Further | None = None) -> None:
         self._trial = trial
         self._readings = readings
-        self._know(trial, readings)
+        self._know(trial, readings, further)
 
-    def _know(self, trial: Trial, readings: Readings) -> None:
+    def _know(self, trial: Trial, readings: Readings, further: Further | None) -> None:
         """Keep what is the same however many splits are run."""
+        self._further = further
         self._data = trial.data
         self._sides = [run.side for run in trial.runs]
         self._scale = readings.evidence.outcomes.scale
@@ -128,24 +129,28 @@ class Judged(Result):
 
     def _scoped(self, gate: Gate, scope: Scope) -> Scoped:
         """Put a gate in its scope, on the splits that it needs."""
-        return Scoped.of(self._trial, self._readings, gate, scope)
+        scoped = Scoped.of(*self._stage_for(gate, scope), gate, scope)
+        while self._further and (repeats := scoped.repeats_for_luck()):
+            scoped = Scoped.of(*self._further.with_repeats(repeats), gate, scope)
+        return scoped
+
+    def _stage_for(self, gate: Gate, scope: Scope) -> Stage:
+        return Stage(self._trial, self._readings)
 
     def _assert(self, gate: Gate, scope: Scope) -> None:
         __tracebackhide__ = True
         self._conclude(self._check_in(self._scoped(gate, scope)))
 
     def _check_in(self, scoped: Scoped) -> AssessmentCheck:
-        return scoped.check(lambda view, gate: self._seen_in(view)._check(gate), _harm)
+        def describe(view: View, gate: Gate) -> AssessmentCheck:
+            is_own = view.readings is vars(self).get("_readings")
+            return (self if is_own else self._seen_in(view))._check(gate)
 
-    def _seen_in(self, view: View) -> "Judged":
-        """Give this result as it is on fewer splits, at a threshold, or with adjusted gaps."""
-        if view.readings is vars(self).get("_readings"):
-            return self
-        other = copy(self)
-        other._trial, other._readings = view.trial, view.readings
-        for stale in "_description", "_impact_table", "_changes", "_variants":
-            vars(other).pop(stale, None)
-        return other
+        return scoped.check(describe, _harm)
+
+    def _seen_in(self, view: View) -> Self:
+        """Make the result of other splits, of a threshold, or of adjusted gaps."""
+        return type(self)(view.trial, view.readings)
 
     def _check(self, gate: Gate) -> AssessmentCheck:
         findings = gravest_first(self._readings.findings(gate), _harm)

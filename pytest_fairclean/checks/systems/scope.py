@@ -10,6 +10,7 @@ from ...data.columns.tidy import is_number
 from ...data.parsed import ParsedData
 from ...errors import UsageError, listing
 from ...evaluation.systems.cut_off import CutOff
+from ...evaluation.systems.output import Output
 from ...evaluation.systems.specs import SystemSpec
 from ...evaluation.trial import Trial
 from ...models.model import Scored
@@ -129,15 +130,18 @@ class ScopedReadings(Readings):
     views: Sequence[View] = field(default=(), kw_only=True)
 
     @classmethod
-    def of(cls, trial: Trial, readings: Readings, scope: Scope) -> "ScopedReadings":
+    def of(cls, trial: Trial, readings: Readings, scope: Scope, gate: Gate) -> "ScopedReadings":
         if trial.settings.protocol == "paper":
             raise UsageError("The paper has no thresholds= or adjusted=. Leave out protocol=.")
         adjusted = adjusted_measure(trial.data) if scope.adjusted else None
+        cuts: list[float | None] = [*scope.thresholds]
+        # Thresholds put one cut-off on both sides, which would hide a move of it.
+        if not cuts or (gate.of_change and moves_cut_off(trial)):
+            cuts.append(None)
 
         def view(threshold: float | None) -> View:
             def scoped(evidence: Evidence) -> Evidence:
-                count = len(scope.thresholds) or 1
-                own = ScopedEvidence.of(evidence, adjusted=adjusted, thresholds=count)
+                own = ScopedEvidence.of(evidence, adjusted=adjusted, thresholds=len(cuts))
                 return own if threshold is None else _cut(own, threshold)
 
             if threshold is None:
@@ -158,7 +162,7 @@ class ScopedReadings(Readings):
             for threshold in {*ends[:1], *ends[-1:]}:
                 cut_off = CutOff(threshold, None, run.side.cut_off.higher_is_better)
                 cut_off.require_in_range(scores, run.side.name)
-        return cls(readings.evidence, views=[view(each) for each in scope.thresholds or [None]])
+        return cls(readings.evidence, views=[view(each) for each in cuts])
 
     def findings(self, gate: Gate, alpha: float | None = None) -> list[Finding]:
         return [
@@ -177,7 +181,7 @@ class ScopedReadings(Readings):
         return _mapped(readings, lambda each: replace(each, alpha=level)).findings(gate, alpha)
 
     def gate_in(self, view: View, gate: Gate) -> Gate:
-        """Leave the metrics of scores to the middle view, as they are the same in all."""
+        """Leave the metrics of scores to one view, as they are the same in all."""
         if view is self.view_at(None):
             return gate
         return replace(gate, metrics=[each for each in gate.metrics if not is_of_scores(each)])
@@ -190,7 +194,20 @@ class ScopedReadings(Readings):
 def in_scope(trial: Trial, readings: Readings, scope: Scope, gate: Gate) -> Readings:
     """Give the readings on which a gate is judged, or refuse what cannot be computed."""
     scope.require_possible(gate.metrics, trial.data, [run.side.spec for run in trial.runs])
-    return ScopedReadings.of(trial, readings, scope) if scope else readings
+    return ScopedReadings.of(trial, readings, scope, gate) if scope else readings
+
+
+def moves_cut_off(trial: Trial) -> bool:
+    """Tell whether both sides decide, and not by one rule. A model may hold a rule of its own."""
+    if any(run.side.lacks_cut_off for run in trial.runs):
+        return False
+    before, after = (run.side.cut_off for run in trial.runs)
+    if before or after:
+        return (before.threshold, before.selection_rate) != (after.threshold, after.selection_rate)
+    both = Output.joined([run.output for run in trial.runs])
+    approved = both.scores[both.scored & both.decisions]
+    denied = both.scores[both.scored & ~both.decisions]
+    return bool(denied.max(initial=-np.inf) > approved.min(initial=np.inf))
 
 
 def main_evidence(readings: Readings) -> list[Evidence]:

@@ -19,6 +19,7 @@ from ..judging.gates import Gate, RatioLimitGate
 from ..judging.ranking import gravest_first
 from ..judging.readings import Readings
 from .scope import Scope, ScopedReadings, View, adjusted_measure, in_scope
+from .stages import repeats_for_luck
 
 _C = TypeVar("_C", bound=AssessmentCheck)
 
@@ -55,6 +56,18 @@ class Scoped:
             return self.readings.views
         return [View(None, self.trial, self.readings)]
 
+    def repeats_for_luck(self) -> int | None:
+        """Give the repeats to go on to, if any view hints at luck that matters."""
+        wanted = (
+            repeats_for_luck(self.trial, view.readings, self._gate_in(view)) for view in self.views
+        )
+        return next(filter(None, wanted), None)
+
+    def _gate_in(self, view: View) -> Gate:
+        if isinstance(self.readings, ScopedReadings):
+            return self.readings.gate_in(view, self.gate)
+        return self.gate
+
     def check(
         self, describe: Callable[[View, Gate], _C], harm: Callable[[Finding], float | None]
     ) -> _C:
@@ -71,13 +84,13 @@ class Scoped:
             shown = [gate.presented(each) for each in findings]
             view = self.readings.view_at(findings[0].threshold)
             check = replace(
-                describe(view, self.readings.gate_in(view, gate)),
+                describe(view, self._gate_in(view)),
                 passed=all(map(gate.passes, findings)),
                 verdict=shown[0].verdict,
                 findings=shown,
                 thresholds=list(self.scope.thresholds),
                 by_threshold=describe_thresholds(shown),
-                looser_bounds=self._looser_bounds(),
+                looser_bounds=self.looser_bounds(),
             )
         else:
             check = describe(view, gate)
@@ -97,7 +110,7 @@ class Scoped:
             check = _without_decisions(check)
         return check
 
-    def _looser_bounds(self) -> list[LooserBound]:
+    def looser_bounds(self) -> list[LooserBound]:
         """Give each small group the loosest bound that it has at any threshold."""
         if not self.gate.of_change:
             return []
@@ -131,15 +144,14 @@ class Scoped:
         ]
 
     def warnings(self, gaps: Sequence[AdjustedGap]) -> list[str]:
-        """Say what the scope leaves unjudged."""
+        """Say what the scope leaves unjudged, and what it judges besides."""
         notes = []
         before, after = (run.side.cut_off for run in self.trial.runs)
-        rules = {(each.threshold, each.selection_rate) for each in (before, after)}
-        if self.scope.thresholds and len(rules) > 1:
-            notes.append(
-                f"thresholds= replaces both sides' cut-offs, so the move from {before} to {after} "
-                "is not judged"
-            )
+        if len(self.views) > len(self.scope.thresholds) > 0:
+            move = f" ({before} and {after})" if before or after else ""
+            notes.append(f"the two sides' own cut-offs differ{move}, so those are judged too")
+        elif self.scope.thresholds and self.gate.of_change and bool(before) != bool(after):
+            notes.append("only one side has a cut-off of its own, so that one is not judged")
         if self.scope.adjusted and gaps:
             most = max(gaps, key=lambda each: each.left_out / each.rows)
             if most.left_out > _MANY_LEFT_OUT * most.rows:

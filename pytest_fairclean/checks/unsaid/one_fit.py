@@ -21,6 +21,8 @@ from ..judging.readings import Readings
 
 _BEYOND_DOUBT = 0.005
 """The level at which luck is taken for real."""
+_SUSPICIOUS = 0.15
+"""The level at which luck is worth more fits to measure."""
 _LEAST_RATIO = 2
 """Enough splits show the slight luck of a steady model too, which the intervals already cover."""
 _LEAST_SHARE = 0.5
@@ -46,6 +48,10 @@ class Luck(NamedTuple):
     @property
     def is_plain(self) -> bool:
         return self.p_value < _BEYOND_DOUBT and self.ratio >= _LEAST_RATIO
+
+    @property
+    def is_suspected(self) -> bool:
+        return self.p_value < _SUSPICIOUS and self.ratio >= _LEAST_RATIO
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +85,7 @@ class FittedReadings(Readings):
         if not reach or estimate is None or high is None or bound is None:
             return finding
         furthest = estimate + np.hypot(high - estimate, reach)
-        room = bound - gate.limits.tolerance if gate.of_change else bound
-        if furthest < bound or reach < _LEAST_SHARE * room:
+        if furthest < bound or reach < _LEAST_SHARE * room_of(finding, gate):
             return finding
         if finding.verdict == WORSE:  # whoever accepts this harm must accept that of one fit
             return replace(finding, high_otherwise=max(furthest, finding.high_otherwise or 0))
@@ -93,6 +98,29 @@ class FittedReadings(Readings):
             rows_needed=None,
             supported_limit=None,
         )
+
+
+def may_be_lucky(readings: Readings, gate: Gate, share: float = 1) -> bool:
+    """Tell whether single fits seem to differ by enough to matter, or by a share of that."""
+    if not isinstance(readings, FittedReadings):
+        return False
+    suspected = [
+        (subject, luck.reach)
+        for by_subject in readings.luck(gate)
+        for subject, luck in by_subject.items()
+        if luck.is_suspected
+    ]
+    if not suspected:
+        return False
+    findings = [each for pending in gate.pending(readings.evidence) for each in pending.findings]
+    least = {each.subject: share * _LEAST_SHARE * room_of(each, gate) for each in findings}
+    return any(reach > least.get(subject, np.inf) for subject, reach in suspected)
+
+
+def room_of(finding: Finding, gate: Gate) -> float:
+    """Measure how far a finding's bound lies above the worsening that is acceptable."""
+    acceptable = gate.limits.tolerance if gate.of_change else 0
+    return max((finding.rule_out or gate.limits.rule_out) - acceptable, 1e-9)
 
 
 def _luck_in(evidence: Evidence, gate: Gate, is_refit: bool) -> dict[Subject, Luck]:

@@ -30,9 +30,9 @@ class Occasion:
             if self._stamp_now() != self._stamp and self._study.has_changed():
                 raise UsageError(
                     f"{self._study.sides[-1].name} needs more splits, but it or its baseline no "
-                    "longer does what it did in compare. A variable, object or file that it reads "
-                    "has changed since. Assert before you change that, or pass repeats= to have "
-                    "every split run at once."
+                    "longer does what it did at first. A variable, object or file that it reads "
+                    "has changed since. Assert before you change that, or pass repeats= (4 or more "
+                    "for subgroups) to have every split run at once."
                 )
             yield
             self._stamp = self._stamp_now()

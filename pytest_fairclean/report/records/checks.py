@@ -358,3 +358,6 @@ class SweepCheck(Check):
     """How many distinct candidates the intervals allow for."""
     prefer: str = "accuracy"
     candidates: list[CandidateSummary]
+    thresholds: list[float] = field(default_factory=list)
+    adjusted: bool = False
+    """Both as for a comparison."""

@@ -6,8 +6,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 
-from pytest_fairclean import CheckFailed, Dataset, System, UsageError, compare
+from pytest_fairclean import (
+    CheckFailed,
+    DataError,
+    Dataset,
+    System,
+    TrainingOnly,
+    UsageError,
+    compare,
+    sweep,
+)
 
 from ...support import last_check
 
@@ -138,6 +148,76 @@ def test_two_equal_systems_are_fitted_only_for_figures(rows, model):
     table = result.table()
     assert set(table["verdict"]) == {"unchanged"}
     assert table["cleaned"].notna().all()
+
+
+@pytest.mark.parametrize("of_sweep", [False, True])
+def test_subgroups_are_refitted_only_with_the_code_of_the_call(of_sweep, model):
+    def denies_debtors(rows):
+        return rows.assign(repaid=rows["repaid"].where(rows["debt"] < denies_debtors.above, 0))
+
+    denies_debtors.above = 0.5
+    arguments = {"model": model, "repeats": 1} | SERIAL
+    cleaning = TrainingOnly(denies_debtors)
+    if of_sweep:
+        result = sweep(people(2000), [cleaning], **arguments).best(tolerance=0.5).comparison
+    else:
+        result = compare(people(2000), cleaning, **arguments)
+    denies_debtors.above = np.inf
+    with pytest.raises(UsageError, match="no longer does what it did"):
+        result.assert_no_subgroup_hit()
+    denies_debtors.above = 0.5
+    model.calls.clear()
+    with pytest.raises(CheckFailed, match="debt"):
+        result.assert_no_subgroup_hit()
+    assert len(model.calls) <= 32  # the first repeat is kept, and one split may be checked again
+
+
+def test_equal_systems_keep_their_scope_and_need_no_fit_for_subgroups(model):
+    result = compare(people(2000, controls=["debt"]), rounded, baseline=rounded, model=model)
+    check = last_check(result.assert_not_worse, thresholds=[0.3, 0.6], adjusted=True)
+    assert (check["verdict"], check["thresholds"]) == ("unchanged", [0.3, 0.6])
+    assert (check["adjusted"], check["controls"]) == (True, ["debt"])
+    result.assert_no_subgroup_hit()
+    assert not model.calls
+
+
+def test_equal_systems_refuse_a_threshold_on_another_scale():
+    result = compare(people(600), rounded, baseline=rounded, model="log-reg", **SERIAL)
+    with pytest.raises(DataError, match="does not fit threshold=50"):
+        result.assert_not_worse(thresholds=[50])
+
+
+def test_two_models_with_identical_scores_take_one_repeat(model):
+    def twin(train, test):
+        return model(train, test)
+
+    result = compare(people(600), System(model=twin), baseline=System(model=model), **SERIAL)
+    assert last_check(result.assert_not_worse)["verdict"] == "unchanged"
+    assert len(model.calls) == 10
+    assert result.predictions["repeat"].nunique() == 4
+
+
+@pytest.mark.parametrize(("threshold", "verdict"), [(0.9, "worse"), (0.5, "unchanged")])
+def test_thresholds_do_not_hide_a_cut_off_that_moves_inside_the_model(threshold, verdict):
+    before, after = (
+        System(model=FixedThresholdClassifier(LogisticRegression(), threshold=each))
+        for each in (0.5, threshold)
+    )
+    result = compare(people(2000), after, baseline=before, repeats=1, **SERIAL)
+    assert last_check(result.assert_not_worse, thresholds=[0.5])["verdict"] == verdict
+
+
+def test_a_sweep_records_the_thresholds_and_their_bounds():
+    rows = frame(4000).assign(race=np.resize([*"a" * 15, *"b" * 9, "c"], 4000))
+    data = Dataset(rows, label="repaid", favorable=1, sensitive="race", features=FEATURES)
+    arguments = {"model": "log-reg", "repeats": 1} | SERIAL
+    scope = {"thresholds": [0.85]}
+    swept = sweep(data, [rounded], **arguments).assert_any_safe
+    alone = compare(data, rounded, **arguments).assert_not_worse
+    check = last_check(swept, "predictive_parity", **scope)
+    bounds = last_check(alone, "predictive_parity", **scope)["looser_bounds"]
+    assert (check["thresholds"], check["looser_bounds"]) == ([0.85], bounds)
+    assert bounds != last_check(swept, "predictive_parity")["looser_bounds"]
 
 
 def test_systems_that_differ_in_an_open_column_are_fitted():

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from pytest_fairclean import CheckFailed, System, compare
+from pytest_fairclean import CheckFailed, System, compare, sweep
 from pytest_fairclean.stats.estimates import Outcomes
 from pytest_fairclean.stats.metrics import SELECTION
 from pytest_fairclean.stats.one_fit import spreads
 
+from ...support import last_check
 from ..systems.test_stages import people
 
 
@@ -32,6 +33,33 @@ def test_luck_that_could_exceed_the_bound_asks_for_the_fit_that_ships():
 def test_slight_luck_passes():
     result = compare(people(), with_luck(0.02), baseline=with_luck(0), n_jobs=1)
     result.assert_not_worse("equal_opportunity")
+
+
+def with_luck_at_the_top(size):
+    """Likewise, but only scores above 0.7 move, and so no decision at 0.5 does."""
+
+    def model(train, test):
+        steady, lucky = (with_luck(each).model(train, test) for each in (0, size))
+        return np.where(steady > 0.7, lucky.clip(min=0.7), steady)
+
+    return System(model=model)
+
+
+@pytest.mark.parametrize(("size", "is_lucky"), [(0.6, True), (0.01, False)])
+def test_luck_at_an_asserted_threshold_gets_more_repeats(size, is_lucky):
+    result = compare(people(), with_luck_at_the_top(size), baseline=with_luck(0), n_jobs=1)
+    check = last_check(result.assert_not_worse, "equal_opportunity", thresholds=[0.85])
+    assert (check["passed"], check["settings"]["repeats"]) == (not is_lucky, 8 if is_lucky else 1)
+
+
+@pytest.mark.parametrize(("size", "is_safe"), [(0.12, False), (0.01, True)])
+def test_a_sweep_does_not_choose_what_a_comparison_questions(size, is_safe):
+    arguments = {"baseline": with_luck(0), "n_jobs": 1}
+    alone = compare(people(), with_luck(size), **arguments).assert_not_worse
+    assert last_check(alone, "equal_opportunity")["passed"] == is_safe
+    assert (
+        bool(sweep(people(), [with_luck(size)], **arguments).best("equal_opportunity")) == is_safe
+    )
 
 
 @pytest.mark.parametrize("is_refit", [False, True])

@@ -1,4 +1,4 @@
-"""A sweep's candidates under `thresholds=` and `adjusted=`."""
+"""A sweep's candidates in an assertion's scope, on the splits that it needs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,8 +10,8 @@ from ..checks.systems.scoped_checks import Scoped
 from ..evaluation.trial import Trial
 from ..report.wording.units import Units
 from ..report.wording.words import some
-from ..search.candidates import Candidate
-from ..search.choice import Ranking, rank_candidates
+from .candidates import Candidate
+from .choice import Ranking, rank_candidates
 
 
 def each_scoped(
@@ -28,7 +28,7 @@ def each_scoped(
 def rank_in_scope(
     candidates: Sequence[Candidate], gate: Gate, prefer: str, scope: Scope
 ) -> Ranking:
-    """Rank the candidates, and say how far the claim goes."""
+    """Rank the candidates, on more repeats if the best may owe its place to lucky fits."""
     scoped = each_scoped([each.against_reference for each in candidates], gate, scope)
     judged = [
         replace(candidate, against_reference=(candidate.against_reference[0], own.readings))
@@ -39,9 +39,22 @@ def rank_in_scope(
     leader = [(each.name, each.model_name) for each in candidates].index(
         (first.cleaning, first.model)
     )
-    warnings = [*ranking.check.warnings, *_notes(scoped[leader], first.cleaning)]
-    best = ranking.best and candidates[leader]
-    return Ranking(best, replace(ranking.check, warnings=warnings))
+    own = scoped[leader]
+    if ranking.best and candidates[leader].further and (repeats := own.repeats_for_luck()):
+        return rank_in_scope([_with_repeats(c, repeats) for c in candidates], gate, prefer, scope)
+    check = replace(
+        ranking.check,
+        warnings=[*ranking.check.warnings, *_notes(own, first.cleaning)],
+        looser_bounds=own.looser_bounds() if scope else ranking.check.looser_bounds,
+        thresholds=list(scope.thresholds),
+        adjusted=scope.adjusted,
+    )
+    return Ranking(ranking.best and candidates[leader], check)
+
+
+def _with_repeats(candidate: Candidate, repeats: int) -> Candidate:
+    assert candidate.further is not None
+    return replace(candidate, against_reference=candidate.further.with_repeats(repeats))
 
 
 def _notes(scoped: Scoped, name: str) -> list[str]:
