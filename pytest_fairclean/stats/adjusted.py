@@ -3,11 +3,15 @@
 Within each group, a regression predicts the outcome of everyone in both. Its rows are weighted by
 one over the chance of being in their group, so the estimate holds if either that chance or the
 regression is right (it is doubly robust). People with no counterpart are left out.
+
+The predictions are averaged over both groups, or over the smaller one's own people. The two differ
+where a gap is confined to controls that few of the larger group have.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -34,8 +38,12 @@ class Overlap:
     cell: Array
     cells: Cells
     design: Array
+    chance: Array
+    """By cell: that of being in the second group, given its controls."""
+    is_averaged: Array
+    """By cell: whether the figures are averaged over its people."""
     rarity: Array
-    """By cell: one over the chance of its own group, given its controls."""
+    """By cell: how many of those who are averaged over each of its people stands for."""
 
     @classmethod
     def of(cls, controls: Sequence[Control], outcomes: Outcomes, codes: Array) -> "Overlap | None":
@@ -46,7 +54,8 @@ class Overlap:
             return None
         rows = outcomes.scored[kept]
         cells, cell = Cells.of(controls, rows, own[kept] == 1, _weights(outcomes, rows))
-        comparable = cells.comparable()
+        persons = outcomes.person_ids[rows]
+        comparable = cells.comparable(np.bincount(cell, 1 / np.bincount(persons)[persons]))
         if not comparable.any():
             return None
         kept[kept] = comparable[cell]
@@ -57,7 +66,23 @@ class Overlap:
         own_chance = np.where(cells.is_second, chance, 1 - chance)
         share = np.average(cells.is_second, weights=cells.weight)
         least = _LEAST_CHANCE * np.where(cells.is_second, share, 1 - share)
-        return cls(kept, cell, cells, design, 1 / np.maximum(own_chance, least))
+        rarity = 1 / np.maximum(own_chance, least)
+        return cls(kept, cell, cells, design, chance, np.ones(len(chance), dtype=bool), rarity)
+
+    def over_smaller_group(self) -> "Overlap":
+        """Let the smaller group stand for itself, and weight the other to be like it."""
+        is_second = self.cells.is_second
+        is_smaller, chance = is_second, self.chance
+        if np.average(is_second, weights=self.cells.weight) > 0.5:
+            is_smaller, chance = ~is_second, 1 - self.chance
+        rarity = np.where(is_smaller, 1, self.rarity * chance)
+        return replace(self, is_averaged=is_smaller, rarity=rarity)
+
+    @property
+    def shares(self) -> Array:
+        """By cell: its share of those who are averaged over."""
+        weight = self.cells.weight * self.is_averaged
+        return weight / weight.sum()
 
 
 class Adjusted:
@@ -71,6 +96,13 @@ class Adjusted:
     def __init__(self, controls: Sequence[Control]) -> None:
         self._controls = controls
         self._overlaps: dict[str, Overlap | None] = {}
+        self._is_over_smaller = False
+
+    def over_smaller_group(self) -> Self:
+        """Give the measure that averages over the smaller group alone. It shares the overlaps."""
+        measure = copy(self)
+        measure._is_over_smaller = True
+        return measure
 
     def values(self, outcomes: Outcomes, side: int) -> Array:
         """Give what is averaged, for each of a side's predictions."""
@@ -92,6 +124,8 @@ class Adjusted:
             nothing = np.full((outcomes.repeats, 2), np.nan)
             yield from [Series(nothing, np.zeros(len(outcomes.scored)), *np.zeros((2, 2)))] * 2
             return
+        if self._is_over_smaller:
+            overlap = overlap.over_smaller_group()
         sides = [self.values(outcomes, side) for side in (0, 1)]
         if np.array_equal(sides[0], sides[1]):
             yield from [*_standardised(overlap, outcomes, sides[:1])] * 2
@@ -144,15 +178,15 @@ def _standardised(overlap: Overlap, outcomes: Outcomes, sides: list[Array]) -> I
     step = totals * np.maximum(pulls / squares, _RESOLUTION / of_people)
     for values, own, means in zip(sides, by_row, by_cell, strict=True):
         first, second = fits = regressions.predictions(means)
-        levels = fits @ cells.weight / cells.weight.sum()
+        levels = fits @ overlap.shares
         # The residual, had the person been left out of the regression (HC3).
         residuals = own - np.where(cells.is_second, second, first)[cell]
         residuals /= 1 - leverage.clip(max=_MOST_LEVERAGE)
         residuals[is_alone] = (
             own[is_alone] - np.where(cells.is_second, first, second)[cell[is_alone]]
         )
-        # Everyone also moves the gap by being among those over whom it is averaged.
-        lead = (first - second - levels[0] + levels[1]) / cells.weight.sum()
+        # People also move the gap by being among those over whom it is averaged.
+        lead = (first - second - levels[0] + levels[1]) * overlap.shares / cells.weight
         influence = np.zeros(len(overlap.kept))
         influence[overlap.kept] = (
             pull * residuals + weights * np.where(cells.is_second, -lead, lead)[cell]
@@ -178,7 +212,7 @@ class _Regressions:
         """By cell: how far the outcome of one unit of weight moves its group's figure."""
         self.leverage = np.empty(len(design))
         """By cell, for one unit of weight."""
-        average = cells.weight @ design / cells.weight.sum()
+        average = overlap.shares @ design
         for members in ~cells.is_second, cells.is_second:
             own = design[members]
             weighted = own * overlap.rarity[members, None]

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import expit
 
 from ..arrays import Array
+from .estimates import MIN_PEOPLE
 
 _LEVELS = 64
 _MOST_PIECES = 12
@@ -21,7 +22,7 @@ _ENOUGH_FOR_QUANTILES = 100_000
 _ENOUGH_FOR_A_FIT = 20_000
 _RIDGE = 1e-3
 _LEAST_SHARE = 0.1
-"""Among people like someone, the other group must have this much of its overall share."""
+"""Among people like someone, this much of the other group's overall share is always enough."""
 
 
 class Control(NamedTuple):
@@ -88,8 +89,12 @@ class Cells:
         controls = [Control(a[kept], None if b is None else b[kept]) for a, b in self.controls]
         return Cells(self.is_second[kept], self.rows[kept], self.weight[kept], controls)
 
-    def comparable(self) -> Array:
-        """Mark the cells whose people have counterparts in the other group."""
+    def comparable(self, people: Array) -> Array:
+        """Mark the cells whose people have enough counterparts, by share or by count.
+
+        Args:
+            people: How many each cell has.
+        """
         kept = self._sharing_categories(np.ones(len(self.rows), dtype=bool))
         if not kept.any():
             return kept
@@ -97,7 +102,9 @@ class Cells:
         cells = replace(self, weight=self.rows.astype(float)).among(kept)
         chance = cells.chance(cells.design(), cells.is_second)
         share = np.average(cells.is_second, weights=cells.weight)
-        kept[kept] = np.minimum(chance / share, (1 - chance) / (1 - share)) >= _LEAST_SHARE
+        first = _has_enough((1 - chance) / (1 - share), people[kept] * ~cells.is_second)
+        second = _has_enough(chance / share, people[kept] * cells.is_second)
+        kept[kept] = first & second
         return self._sharing_categories(kept)
 
     def _sharing_categories(self, kept: Array) -> Array:
@@ -146,6 +153,22 @@ class Cells:
         some = np.random.default_rng(0).random(len(stride)) * stride < 1
         weight = (self.weight * stride)[some] * self.rows.sum() / self.weight.sum()
         return expit(design @ _logistic(design[some], shares[some], weight))
+
+
+def _has_enough(presence: Array, people: Array) -> Array:
+    """Mark the cells where a group is not rare, or has enough people where it is as rare or rarer.
+
+    Args:
+        presence: The group's share among people with a cell's controls, over its overall share.
+        people: How many of the group each cell has.
+    """
+    is_common = presence >= _LEAST_SHARE
+    # Rounding keeps the two groups' cells with equal controls together.
+    _, rank = np.unique(presence[~is_common].round(9), return_inverse=True)
+    as_rare = np.bincount(rank, people[~is_common]).cumsum()[rank]
+    enough = is_common.copy()
+    enough[~is_common] = as_rare.round(6) >= MIN_PEOPLE
+    return enough
 
 
 def _logistic(design: Array, shares: Array, weight: Array) -> Array:

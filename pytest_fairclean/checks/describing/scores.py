@@ -120,6 +120,8 @@ def _adjusted_gaps(
                 high=high,
                 rows=rows.sum(),
                 left_out=rows.sum() - kept.sum(),
+                group_rows=rows[1],
+                group_left_out=rows[1] - kept[1],
             )
 
 

@@ -44,6 +44,9 @@ class AdjustedGap:
     rows: int
     left_out: int
     """Of the two groups' `rows`, those with no counterpart in the other group."""
+    group_rows: int = 0
+    group_left_out: int = 0
+    """The part of `rows` and of `left_out` that is the group's. The rest is the reference's."""
 
 
 @dataclass(frozen=True, kw_only=True)

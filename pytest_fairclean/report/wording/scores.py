@@ -1,12 +1,15 @@
 """Word what thresholds, controls and calibration add to a check."""
 
+from collections.abc import Iterator, Sequence
+
 from ..records.checks import AssessmentCheck, ComparisonCheck, Finding
 from ..records.reasons import Figure
 from ..records.scores import AdjustedGap, ThresholdCurve
 from .units import Units
-from .words import Detail, Table, confidence, ratio, some, whole
+from .words import Detail, Table, confidence, percent, ratio, some, whole
 
 _MOST_ROWS = 24
+_MANY_LEFT_OUT = 0.1
 _RATIO = "assert_ratio_above"
 
 
@@ -77,6 +80,41 @@ def pair_of(gap: AdjustedGap) -> str:
     return f"{gap.attribute}: {gap.group} against {gap.reference} {at_threshold(gap)}".strip()
 
 
+def left_out_warnings(gaps: Sequence[AdjustedGap]) -> list[str]:
+    """Name each group of which an adjusted gap leaves out many, with the gap that does so most."""
+    many = [
+        (left_out / rows, gap, group, left_out, rows)
+        for gap in gaps
+        for group, left_out, rows in _left_out(gap)
+        if left_out > _MANY_LEFT_OUT * rows
+    ]
+    warnings: dict[tuple[str, str], str] = {}
+    for share, gap, group, left_out, rows in sorted(many, key=lambda each: -each[0]):
+        warnings.setdefault(
+            (gap.attribute, group),
+            f"the adjusted gap of {gap.reference} and {gap.group} ({gap.attribute}) leaves out "
+            f"{left_out:,} of the {rows:,} rows of {group} ({percent(share)}), which have no "
+            "counterpart in the other group",
+        )
+    return list(warnings.values())
+
+
+def _left_out(gap: AdjustedGap) -> Iterator[tuple[str, int, int]]:
+    """Give each of the two groups with its rows that are left out, and all its rows."""
+    yield gap.group, gap.group_left_out, gap.group_rows
+    yield gap.reference, gap.left_out - gap.group_left_out, gap.rows - gap.group_rows
+
+
+def _left_out_cell(gap: AdjustedGap) -> str:
+    if not (gap.left_out and gap.group_rows):
+        return whole(gap.left_out)
+    return ", ".join(
+        f"{percent(left_out / rows)} of {group}"
+        for group, left_out, rows in _left_out(gap)
+        if left_out
+    )
+
+
 def subject_of(curve: ThresholdCurve, check: AssessmentCheck) -> str:
     """Name what is followed over the thresholds."""
     if curve.reference is None:
@@ -141,5 +179,5 @@ def _adjusted_table(check: AssessmentCheck) -> Table:
         row.append(moving(each.adjusted_baseline, each.adjusted))
         row += [ratio(each.raw_ratio), ratio(each.adjusted_ratio)] if has_ratios else []
         ends = "" if each.low is None else f"{number(each.low)} to {number(each.high)}"
-        table.append([*row, ends, whole(each.left_out)])
+        table.append([*row, ends, _left_out_cell(each)])
     return table
