@@ -4,7 +4,7 @@ python -m benchmarks.calibration.scores [--development] [--samples N]
 
 Each world is a large population. A sample of it is judged as an assertion would judge it. The
 truth of an adjusted gap is that among the people of the sample who have counterparts, as who has
-one depends on the sample.
+one depends on the sample. It is averaged over both groups, and over the smaller group alone.
 """
 
 import argparse
@@ -44,6 +44,8 @@ class World:
     """Of the last control, which is log-normal, as a debt ratio is."""
     weighted: bool = False
     rows_each: int = 1
+    branch: tuple[float, float] | None = None
+    """Each group's share in a branch, which is one more control. Only there is harm done."""
 
     def __str__(self):
         usual = vars(World(self.rule, 0))
@@ -84,6 +86,8 @@ FRESH = [
     World("amounts", 2500, share=0.1, skew=2.5, rows_each=2),
     World("amounts", 1000, share=0.3, shift=0.3, harm=0.1),
     World("amounts", 5000, share=0.15, shift=1.2, controls=3, weighted=True),
+    World("smooth", 12_000, share=0.12, harm=0.6, controls=1, branch=(0.005, 0.45)),
+    World("cut-offs", 10_000, share=0.08, harm=0.5, controls=1, branch=(0.15, 0.6)),
 ]
 
 
@@ -156,9 +160,15 @@ def control_checks(world, samples, rng):
         x -= world.shift * group[:, None]
         merits = merit_of(world, x, 0), merit_of(world, x, -0.1)
         harms = world.harm, 1.5 * world.harm
-        means = [merit * (1 - harm * group) for merit, harm in zip(merits, harms, strict=True)]
+        is_exposed = np.ones(size, dtype=bool)
+        if world.branch:
+            is_exposed = rng.random(size) < np.take(world.branch, group)
+        losses = [merit * harm * is_exposed for merit, harm in zip(merits, harms, strict=True)]
+        means = [merit - loss * group for merit, loss in zip(merits, losses, strict=True)]
         x[:, -1] = np.exp(-world.skew * x[:, -1])
         controls = [Control.of(pd.Series(each.repeat(world.rows_each))) for each in x.T]
+        if world.branch:
+            controls.append(Control(is_exposed.repeat(world.rows_each) + 1, None))
         if world.rule == "amounts":
             luck = rng.lognormal(-0.02, 0.2, size)
             amounts = [mean * luck for mean in means]
@@ -169,16 +179,21 @@ def control_checks(world, samples, rng):
             outcomes = outcomes_of(world, luck > 0.5, [luck < mean for mean in means], weights)
             measure = AdjustedRate(controls)
         codes = group.repeat(world.rows_each)
-        estimates = estimate_rates(outcomes, [measure], codes, 2)
         kept = measure.overlap(outcomes, codes).kept[:: world.rows_each]
-        levels = [np.average(merit[kept], weights=weights[kept]) for merit in merits]
-        low, high = intervals.ratio_shortfall(estimates, *PAIR)(Z)
-        yield {
-            "measure": measure.name,
-            **judged(estimates, *np.multiply(harms, levels)),
-            "ratio missed": not low[0] <= harms[1] <= high[0],
-            "left out": 1 - kept.mean(),
-        }
+        smaller = np.bincount(group[kept], weights[kept]).argmin()
+        for name, own, among in [
+            (measure.name, measure, kept),
+            (f"{measure.name}, smaller", measure.over_smaller_group(), kept & (group == smaller)),
+        ]:
+            estimates = estimate_rates(outcomes, [own], codes, 2)
+            before, after, level = (weights[among] @ each[among] for each in (*losses, merits[1]))
+            low, high = intervals.ratio_shortfall(estimates, *PAIR)(Z)
+            yield {
+                "measure": name,
+                **judged(estimates, *np.divide([before, after], weights[among].sum())),
+                "ratio missed": not low[0] <= after / level <= high[0],
+                "left out": 1 - kept[group == smaller].mean(),
+            }
 
 
 def judged(estimates, before, after):

@@ -4,17 +4,16 @@ Averaged over both groups, it is mostly the gap at the larger group's controls. 
 wide gap where the smaller group is.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from ...report.records.checks import Finding
+from ...report.records.scores import OVER_SMALLER_GROUP
 from ...stats.verdicts import WORSE
 from .evidence import Evidence
 from .gates import Gate
-from .readings import Readings
 from .scoped import ScopedEvidence
 
-_WHERE = "over the smaller group's own people"
 _ADVICE = (
     "the larger group's controls dominate an adjusted gap, so it is also averaged over the smaller "
     "group alone. Look for the gap at the controls that are common in that group."
@@ -27,37 +26,22 @@ def over_smaller_group(evidence: Evidence) -> Evidence:
     return replace(evidence, adjusted=evidence.adjusted.over_smaller_group())
 
 
-@dataclass(frozen=True, eq=False)
-class AdjustedReadings(Readings):
-    """The gaps over both groups give the figures. Those of `smaller` show where they are graver."""
+def with_graver(
+    over_both: Sequence[Finding], over_smaller: Sequence[Finding], gate: Gate
+) -> list[Finding]:
+    """Add the findings over the smaller group that are graver. For the rest, the others speak."""
 
-    smaller: Readings = field(kw_only=True)
+    def gravity(finding: Finding) -> tuple[bool, bool]:
+        return finding.verdict == WORSE, not gate.passes(finding)
 
-    @classmethod
-    def of(cls, readings: Readings, smaller: Readings) -> "AdjustedReadings":
-        given = {each.name: getattr(readings, each.name) for each in fields(readings)}
-        return cls(**given, smaller=smaller)
-
-    def findings(self, gate: Gate, alpha: float | None = None) -> list[Finding]:
-        def gravity(finding: Finding) -> tuple[bool, bool]:
-            return finding.verdict == WORSE, not gate.passes(finding)
-
-        findings = {each.subject: each for each in super().findings(gate, alpha)}
-        graver = []
-        for own in self.smaller.findings(gate, alpha):
-            both = findings.get(own.subject)
-            if both is not None and gravity(both) >= gravity(own):
-                findings[own.subject] = both.covering(own)
-            elif not gate.passes(own):
-                advice = own.opinion_advice or _ADVICE
-                graver.append(replace(own, opinion=_placed(own.opinion), opinion_advice=advice))
-        return [*findings.values(), *graver]
-
-    def _opinions(self) -> Iterator[tuple[str, Evidence]]:
-        for name, evidence in super()._opinions():
-            yield name, evidence
-            yield _placed(name), evidence
-
-
-def _placed(opinion: str | None) -> str:
-    return ", ".join(filter(None, [opinion, _WHERE]))
+    findings = list(over_both)
+    places = {each.subject: place for place, each in enumerate(findings)}
+    for own in over_smaller:
+        place = places.get(own.subject)
+        if place is not None and gravity(findings[place]) >= gravity(own):
+            findings[place] = findings[place].covering(own)
+        elif not gate.passes(own):
+            opinion = ", ".join(filter(None, [own.opinion, OVER_SMALLER_GROUP]))
+            advice = own.opinion_advice or _ADVICE
+            findings.append(replace(own, opinion=opinion, opinion_advice=advice))
+    return findings

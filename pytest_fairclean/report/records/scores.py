@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from .reasons import Figure
 
+OVER_SMALLER_GROUP = "over the smaller group's own people"
+"""Ends the `opinion` of a finding whose adjusted gap is not averaged over both groups."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class CalibrationPoint:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..records.checks import AssessmentCheck, ComparisonCheck, Finding
 from ..records.reasons import Figure
-from ..records.scores import AdjustedGap, ThresholdCurve
+from ..records.scores import OVER_SMALLER_GROUP, AdjustedGap, ThresholdCurve
 from .units import Units
 from .words import Detail, Table, confidence, percent, ratio, some, whole
 
@@ -62,7 +62,7 @@ def _raw_by_rates(check: AssessmentCheck, finding: Finding) -> tuple[Figure, Fig
 
 def _is_of(gap: AdjustedGap, finding: Finding) -> bool:
     names = "attribute", "group", "reference", "threshold"
-    return not finding.opinion and all(
+    return finding.opinion in (None, OVER_SMALLER_GROUP) and all(
         getattr(gap, name) == getattr(finding, name) for name in names
     )
 
@@ -140,6 +140,10 @@ def details(check: AssessmentCheck) -> list[Detail]:
         "no counterpart in the other group. A control can be a proxy for the group, so it does "
         "not replace the raw gap. Rates and impact ratios by group are raw"
     )
+    if check.adjusted:
+        text += (
+            f". The table averages over both groups, and a pass must also hold {OVER_SMALLER_GROUP}"
+        )
     if (hidden := len(check.adjusted_gaps) - _MOST_ROWS) > 0:
         text += f". {hidden:,} more are in .table() and in the JSON report"
     return [("controls", text)]
