@@ -35,9 +35,9 @@ def with_graver(
         return finding.verdict == WORSE, not gate.passes(finding)
 
     findings = list(over_both)
-    places = {each.subject: place for place, each in enumerate(findings)}
+    places = {(each.subject, each.threshold): place for place, each in enumerate(findings)}
     for own in over_smaller:
-        place = places.get(own.subject)
+        place = places.get((own.subject, own.threshold))
         if place is not None and gravity(findings[place]) >= gravity(own):
             findings[place] = findings[place].covering(own)
         elif not gate.passes(own):
