@@ -12,7 +12,7 @@ import pandera.pandas  # noqa: F401
 import pytest
 
 import pytest_fairclean
-import pytest_fairclean.report.formats.html
+import pytest_fairclean.report.formats.plots
 from examples import practice
 from pytest_fairclean.command.main import main
 
