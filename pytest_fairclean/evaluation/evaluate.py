@@ -79,12 +79,6 @@ class Evaluation:
         return self._with_columns[key].trials(count, earlier, spare_equal=spare_equal)
 
 
-def evaluate(data: ParsedData, pairs: Sequence[Pair]) -> list[Trial]:
-    """Run each pair on as many whole repeats as any of them needs."""
-    evaluation = Evaluation(data, pairs)
-    return evaluation.trials(evaluation.needed_count())
-
-
 @mirrored_again()
 def rerun(trial: Trial, baseline: Plan, plans: Sequence[Plan]) -> list[Trial]:
     """Run a trial's two systems again on its splits, with other cleanings and no second opinion."""

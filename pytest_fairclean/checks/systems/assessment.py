@@ -10,7 +10,6 @@ import pandas as pd
 from ...cleaning.stray_words import parsed_for
 from ...data.dataset import Dataset
 from ...errors import UsageError
-from ...evaluation.evaluate import evaluate
 from ...evaluation.systems.needed import columns_needed
 from ...evaluation.systems.specs import specify
 from ...report.records.checks import AssessmentCheck
@@ -23,10 +22,10 @@ from ..judging.evidence import Evidence, Pending
 from ..judging.gates import GapLimitGate, Gate, RatioLimitGate
 from ..result import uses
 from ..trends.of_assessments import AssessmentTrend
-from ..unsaid.trials import readings_of
 from .judged import as_table
 from .scope import Scope
 from .scoped_checks import Scoped
+from .stages import Stages
 
 _COLUMNS = ["metric", "attribute", "group", "reference", "cleaned", "low", "high"]
 _FOUR_FIFTHS = 0.8
@@ -57,9 +56,10 @@ def assess(data: Dataset, system: Any, **settings: Any) -> "Assessment":
         spec = replace(spec, settings=replace(spec.settings, dropped=None))
     refuse_unused(settings, table, [spec])
     with mirrored(system, spec.settings.model):
-        (trial,) = evaluate(table, [(spec, spec)])
-        readings = readings_of(trial)
-    return announced(Assessment(trial, readings))
+        stages = Stages(table, [(spec, spec)])
+        (stage,) = stages.usual
+        stages.leave()
+    return announced(Assessment(*stage, stages.further((spec, spec))))
 
 
 class Assessment(AssessmentTrend):

@@ -209,11 +209,17 @@ def test_thresholds_take_no_fit_and_serve_sweeps(fits):
     assert len(fits) == made
 
 
-def test_a_pass_says_that_it_left_a_moved_cut_off_unjudged():
-    before, after = Predictions("old", threshold=0.5), Predictions("twin", threshold=0.7)
-    result = compare(described(), after, baseline=before)
-    check = last_check(result.assert_not_worse, thresholds=[0.5])
-    assert "from threshold 0.5 to threshold 0.7 is not judged" in " ".join(check["warnings"])
+def test_thresholds_do_not_hide_a_moved_cut_off():
+    def check(threshold):
+        after = Predictions("old", threshold=threshold)
+        result = compare(described(), after, baseline=Predictions("old", threshold=0.5))
+        return last_check(result.assert_not_worse, thresholds=[0.5, 0.8])
+
+    moved = check(0.8)
+    assert (moved["verdict"], moved["findings"][0]["threshold"]) == ("worse", None)
+    assert "(threshold 0.5 and threshold 0.8), so those are judged" in " ".join(moved["warnings"])
+    assert check(0.5001)["passed"]
+    assert not check(0.5)["warnings"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pytest_fairclean import CheckFailed, System, compare, sweep
+from pytest_fairclean import CheckFailed, System, assess, compare, sweep
 from pytest_fairclean.stats.estimates import Outcomes
 from pytest_fairclean.stats.metrics import SELECTION
 from pytest_fairclean.stats.one_fit import spreads
@@ -50,6 +50,13 @@ def test_luck_at_an_asserted_threshold_gets_more_repeats(size, is_lucky):
     result = compare(people(), with_luck_at_the_top(size), baseline=with_luck(0), n_jobs=1)
     check = last_check(result.assert_not_worse, "equal_opportunity", thresholds=[0.85])
     assert (check["passed"], check["settings"]["repeats"]) == (not is_lucky, 8 if is_lucky else 1)
+
+
+@pytest.mark.parametrize(("size", "is_lucky"), [(0.3, True), (0.01, False)])
+def test_an_assessment_measures_the_luck_that_matters_to_its_limit(size, is_lucky):
+    result = assess(people(), with_luck(size), n_jobs=1)
+    check = last_check(result.assert_gap_below, "equal_opportunity", 0.22)
+    assert (check["settings"]["repeats"] == 8) == is_lucky
 
 
 @pytest.mark.parametrize(("size", "is_safe"), [(0.12, False), (0.01, True)])
