@@ -98,8 +98,8 @@ def _finding(finding: Finding, small: _Small) -> Finding:
     pair = finding.group, finding.reference
     names = [name for name in pair if name is not None and (finding.attribute, name) in small]
     if finding.is_together and finding.group and finding.low is None:  # too few, even together
-        finding = replace(finding, reasons=tuple(map(_uncounted, finding.reasons)))
         names.append(finding.group)
+        finding = replace(finding, reasons=tuple(map(_uncounted, finding.reasons)))
     if not names:
         return finding
     withheld = Withheld(group=names[0], needed=LEAST_PEOPLE)
