@@ -18,7 +18,7 @@ from pytest_fairclean.command.main import main
 
 from .conftest import ROOT
 
-MANUAL = [ROOT / "README.md", ROOT / "docs" / "tutorial.md", *sorted(ROOT.glob("docs/*/*.md"))]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 OTHER_PAGES = [*ROOT.glob("C*.md"), *ROOT.glob("benchmarks/**/*.md"), *ROOT.glob("examples/*/*.md")]
 SET_UP = ROOT / "docs" / "how-to" / "index.md"
 TUTORIAL = ROOT / "docs" / "tutorial.md"

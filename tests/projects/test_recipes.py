@@ -95,7 +95,7 @@ RECIPES = {
 
 def recipe(name):
     names = {"__name__": "test_gate"}
-    exec("\n".join(blocks("docs/projects.md", "python")), names)
+    exec("\n".join(blocks("docs/how-to/repository.md", "python")), names)
     assert {each for each in names if each.startswith("test_")} == RECIPES.keys()
     with using(Context(Settings(repeats=1))):
         names[name](Fairclean(), table(test=lambda rows: rows.index % 2 == 0))
@@ -128,7 +128,9 @@ def test_a_cleaning_that_learns_from_the_test_rows_trips_the_recipes_check(repo)
 
 
 def workflow_steps():
-    return yaml.safe_load(blocks("docs/recipes.md", "yaml")[-1])["jobs"]["fairness"]["steps"]
+    return yaml.safe_load(blocks("docs/how-to/pull-request.md", "yaml")[-1])["jobs"]["fairness"][
+        "steps"
+    ]
 
 
 def baseline_for(event, before):
