@@ -198,11 +198,14 @@ class _Scan:
         self._base = np.clip(weights @ rows.values**2 / weights.sum(), 1e-9, 1 - 1e-9)
 
     def shortlist(self, least_score: float) -> list[_Candidate]:
-        """List the best candidates. A second condition must earn the freedom that it brings."""
+        """List the best candidates. Each condition must earn the freedom that it brings.
+
+        That is the choice among its column's conditions, so a cut of age costs more than a sex.
+        """
         singles = [self._scores(place, place).diagonal() for place in range(len(self._columns))]
-        penalty = np.log(sum(map(len, singles)))
+        costs = [1 + np.log(len(each)) for each in singles]
         ranked: list[tuple[float, _Candidate]] = [
-            (scores[each], ((place, each),))
+            (scores[each] - costs[place], ((place, each),))
             for place, scores in enumerate(singles)
             for each in np.flatnonzero(scores > least_score).tolist()
         ]
@@ -210,9 +213,10 @@ class _Scan:
             scores = self._scores(first, second)
             scores = np.triu(scores, 1) if first == second else scores
             good = np.flatnonzero(scores > least_score)
+            cost = costs[first] + costs[second]
             for at in good[np.argsort(-scores.flat[good], kind="stable")[:_SHORTLIST]]:
                 one, other = divmod(at, scores.shape[1])
-                ranked.append((scores.flat[at] - penalty, ((first, one), (second, other))))
+                ranked.append((scores.flat[at] - cost, ((first, one), (second, other))))
         ranked.sort(key=lambda each: -each[0])
         return [candidate for _, candidate in ranked[:_SHORTLIST]]
 
