@@ -1,22 +1,26 @@
 """Whether the disparity between two groups has grown over a run of periods.
 
-A slow drift shows in a line through all periods, and a sudden one in the latest period against
-the earlier ones. Both are judged.
+A slow drift shows in a line through all periods, and a sudden one in a step between the earlier
+periods and the later. The line, the latest step and the gravest of the other steps are judged.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, stdtrit
+from scipy.sparse import csr_array
+from scipy.special import ndtr, ndtri, stdtrit
 
 from ..arrays import Array
+from ..settings import LEAST_PEOPLE
 from .intervals import Interval
 
 _MOST_TIMES = 60
 _PARTS = 30
 _ENOUGH_TO_SHOW_SCATTER = 5
 """With fewer spare periods than this, only the noise of sampling is counted."""
+_MIXES = np.array([[-1, 1], [0, 1], [1, 2]])
+"""Of a start and an end. A disparity has grown if all three lie on one side of zero."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,19 @@ class Periods:
 
     @classmethod
     def of(cls, times: Array) -> "Periods":
-        """Take each distinct time as a period, or cut more than 60 into 30 equal parts."""
+        """Take each distinct time as a period, or cut more than 60 into 30 equal parts.
+
+        The latest full batch is then a period too, lest the batches before it water it down.
+        """
         ranks, distinct = pd.factorize(times, sort=True)
         count = len(distinct) if len(distinct) <= _MOST_TIMES else _PARTS
         period = np.arange(len(distinct)) * count // len(distinct)
-        starts = period.searchsorted(np.arange(count + 1))
+        sizes = np.bincount(ranks)
+        is_full = sizes >= max(np.median(sizes) / 2, 2 * LEAST_PEOPLE)
+        within_last = np.flatnonzero(period == count - 1)[1:]
+        for start in within_last[is_full[within_last]][-1:]:
+            period[start:] = count
+        starts = period.searchsorted(np.arange(period[-1] + 2))
         return cls(period[ranks], distinct[starts[:-1]], distinct[starts[1:] - 1])
 
     def __len__(self) -> int:
@@ -42,32 +54,58 @@ class Periods:
 
 @dataclass(frozen=True)
 class Course:
-    """The disparity at the start and at the end, by one way to look at the periods."""
+    """The disparity at the start and at the end, by each of some fits through the periods."""
 
-    start: float
-    end: float
-    covariances: Array
-    """Of those two: by the noise of sampling, and by the scatter of the periods."""
+    ends: Array
+    """For each fit, the start and the end."""
+    sampling: Array
+    scatter: Array
+    """The errors of their `_MIXES`: by the noise of sampling, and by the periods' misfit."""
     spare_periods: int
+    later_periods: Array
+    """For each fit, the number of periods after its step, or 0 for a line."""
+
+    @property
+    def start(self) -> float:
+        return self.ends[self._clearest, 0]
+
+    @property
+    def end(self) -> float:
+        return self.ends[self._clearest, 1]
+
+    @property
+    def since(self) -> int:
+        return self.later_periods[self._clearest]
+
+    @property
+    def _clearest(self) -> int:
+        return int(self._reached(-self._reach(self._corrected(np.array(2.0)))).argmax())
+
+    def without_scatter(self) -> "Course":
+        return replace(self, scatter=0 * self.scatter)
 
     def growth(self, z: Array) -> tuple[Array, Array]:
         """Bound how much further behind the group that is behind at the end has fallen.
 
         A disparity that changed sides counts from zero, unless its size fell by more than half.
+        The low end allows for the choice among the fits, and the high end holds for them all.
         """
-        mixes = np.array([[-1, 1], [0, 1], [1, 2]])
-        values = mixes @ [self.start, self.end]
-        sampling, scatter = (
-            np.einsum("mi,kij,mj->km", mixes, self.covariances, mixes).clip(0) ** 0.5
-        )
-        z = np.asarray(z)[..., None]
-        t = -stdtrit(max(self.spare_periods, 1), ndtr(-z.clip(max=20)))
-        reach = np.maximum(z * sampling, t * scatter)
-        low, high = (
-            np.maximum((values + end).min(axis=-1), (end - values).min(axis=-1))
-            for end in (-reach, reach)
-        )
+        z = np.asarray(z)
+        low = self._reached(-self._reach(self._corrected(z))).max(axis=-1)
+        high = self._reached(self._reach(z)).max(axis=-1)
         return np.atleast_1d(low), np.atleast_1d(high)
+
+    def _corrected(self, z: Array) -> Array:
+        return np.where(z > 0, -ndtri(ndtr(-z) / len(self.ends)), 0)
+
+    def _reach(self, z: Array) -> Array:
+        z = z[..., None, None]
+        t = -stdtrit(max(self.spare_periods, 1), ndtr(-z.clip(max=20)))
+        return np.maximum(z * self.sampling, t * self.scatter)
+
+    def _reached(self, reach: Array) -> Array:
+        values = self.ends @ _MIXES.T
+        return np.maximum((values + reach).min(axis=-1), (reach - values).min(axis=-1))
 
 
 @dataclass(frozen=True)
@@ -80,14 +118,21 @@ class Trend:
     """The standard error of each period's difference."""
     people: Array
     """The number of people in the smaller of the two groups."""
-    line: Course | None
-    latest: Course | None
-    """Both are None unless two periods have both groups."""
+    line: Course | None = None
+    """None unless two periods have both groups."""
+    latest: Course | None = None
+    """None unless the latest period has enough people."""
+    steps: Course | None = None
+    """Every earlier step that has enough people on both sides."""
+
+    @property
+    def courses(self) -> list[Course]:
+        return [each for each in (self.line, self.latest, self.steps) if each]
 
     @property
     def growths(self) -> list[Interval]:
-        """What `verdicts.judge` takes. The most that it may have grown is the larger high end."""
-        return [each.growth for each in (self.line, self.latest) if each]
+        """What `verdicts.judge` takes. The most that it may have grown is the largest high end."""
+        return [each.growth for each in self.courses]
 
 
 def trend(
@@ -113,14 +158,28 @@ def trend(
     weights = np.ones(len(rows)) if weights is None else weights[rows]
     people = np.arange(len(rows)) if person_ids is None else pd.factorize(person_ids[rows])[0]
     cells = _Cells(values[rows] * 1.0, periods.codes[rows], group[rows], weights, len(periods))
-    has_both = np.flatnonzero(~np.isnan(cells.differences))
-    line = latest = None
-    if len(has_both) > 1:
-        times = (periods.first + periods.last)[has_both]
-        progress = (times - times[0]) / np.ptp(times)
-        line, latest = (cells.course(has_both, each, people) for each in (progress, progress == 1))
     reference_rates, rates = cells.means.T
-    return Trend(rates, reference_rates, *cells.errors_and_people(people), line, latest)
+    covariance = cells.covariance(people)
+    errors = np.where(np.isnan(cells.differences), np.nan, covariance.diagonal() ** 0.5)
+    found = Trend(rates, reference_rates, errors, cells.fewest(people))
+    has_both = np.flatnonzero(~np.isnan(cells.differences))
+    if len(has_both) < 2:
+        return found
+
+    def course(progresses: Array) -> Course | None:
+        return cells.course(has_both, progresses, covariance) if len(progresses) else None
+
+    cuts = has_both[1:][cells.has_enough_around(people, has_both)]
+    steps = has_both >= cuts[:, None]
+    is_latest = cuts == len(periods) - 1
+    # The line goes by rank, so that a few rows with a stray date cannot lever it.
+    line = (has_both - has_both[0]) / np.ptp(has_both)
+    return replace(
+        found,
+        line=course(line[None]),
+        latest=course(steps[is_latest]),
+        steps=course(steps[~is_latest]),
+    )
 
 
 class _Cells:
@@ -136,6 +195,8 @@ class _Cells:
         shares = weights / sizes.flat[self._cells]
         self._pulls = np.where(in_group, shares, -shares)
         """How far each row moves its period's difference."""
+        self._largest_pulls = np.zeros(count)
+        np.maximum.at(self._largest_pulls, periods, shares)
         with np.errstate(all="ignore"):
             self.means = self._sums(self._cells, weights * values) / sizes
             self._precisions = 1 / self._sums(self._cells, shares**2).sum(axis=1)
@@ -147,31 +208,50 @@ class _Cells:
     def _sums(self, cells: Array, terms: Array | None = None) -> Array:
         return np.bincount(cells, terms, 2 * self._count).reshape(-1, 2)
 
-    def errors_and_people(self, people: Array) -> tuple[Array, Array]:
-        visits, keys = pd.factorize(people * 2 * self._count + self._cells)
-        cells = keys % (2 * self._count)
-        variances = self._sums(cells, np.bincount(visits, self._pulls * self._residuals) ** 2)
-        errors = np.where(np.isnan(self.differences), np.nan, np.sqrt(variances.sum(axis=1)))
-        return errors, self._sums(cells).min(axis=1)
+    def covariance(self, people: Array) -> Array:
+        """Give the covariance of the periods' differences, by the noise of sampling."""
+        shape = people.max(initial=0) + 1, self._count
+        by_person = csr_array((self._pulls * self._residuals, (people, self._periods)), shape)
+        return (by_person.T @ by_person).toarray()
 
-    def course(self, periods: Array, progress: Array, people: Array) -> Course:
-        """Fit the differences of `periods`, which lie at `progress` from 0 to 1."""
-        design = np.c_[1.0 - progress, progress]
+    def fewest(self, people: Array) -> Array:
+        """Count the people of the smaller group in each period."""
+        visits = pd.unique(people * 2 * self._count + self._cells)
+        return self._sums(visits % (2 * self._count)).min(axis=1)
+
+    def has_enough_around(self, people: Array, periods: Array) -> Array:
+        """Tell for each cut between `periods` whether both groups have enough on both sides."""
+        kept = np.isin(self._periods, periods)
+        members = people[kept] * 2 + self._cells[kept] % 2
+        spans = pd.Series(self._cells[kept]).groupby(members, sort=False)
+        arrived = self._sums(spans.min().to_numpy()).cumsum(axis=0)
+        staying = self._sums(spans.max().to_numpy())[::-1].cumsum(axis=0)[::-1]
+        return np.minimum(arrived[periods[:-1]], staying[periods[1:]]).min(axis=1) >= LEAST_PEOPLE
+
+    def course(self, periods: Array, progresses: Array, covariance: Array) -> Course:
+        """Fit the differences of `periods`, which each fit lays at a progress from 0 to 1."""
         precisions, differences = self._precisions[periods], self.differences[periods]
-        inverse = np.linalg.inv(design.T * precisions @ design)
-        mixes = np.zeros((2, self._count))
-        mixes[:, periods] = inverse @ (design.T * precisions)
-        ends = mixes[:, periods] @ differences
-        pulls = mixes[:, self._periods] * self._pulls
-        by_person = np.array([np.bincount(people, each * self._residuals) for each in pulls])
+        designs = np.stack([1.0 - progresses, progresses], axis=1)
+        inverses = np.linalg.inv(designs * precisions @ designs.swapaxes(1, 2))
+        mixes = inverses @ (designs * precisions)
+        ends = mixes @ differences
+        sampling = mixes @ covariance[np.ix_(periods, periods)] @ mixes.swapaxes(1, 2)
         # Rows that are all alike do not show that nobody could differ, so one who does is added.
-        unseen = np.diag(abs(pulls).max(axis=1) ** 2) * self._unit**2
+        unseen = (abs(mixes) * self._largest_pulls[periods]).max(axis=-1) * self._unit
+        sampling += np.eye(2) * unseen[:, None] ** 2
         spare = len(periods) - 2
-        scatter = 0.0
+        scatter = np.zeros(len(ends))
         if spare >= _ENOUGH_TO_SHOW_SCATTER:
-            scatter = precisions @ (differences - design @ ends) ** 2 / spare
-        covariances = np.array([by_person @ by_person.T + unseen, scatter * inverse])
-        return Course(ends[0], ends[1], covariances, spare)
+            misfits = differences - np.einsum("fe,fep->fp", ends, designs)
+            scatter = misfits**2 @ precisions / spare
+        later = progresses.sum(axis=1) if progresses.dtype == bool else np.zeros(1, int)
+        return Course(
+            ends, _errors(sampling), _errors(scatter[:, None, None] * inverses), spare, later
+        )
+
+
+def _errors(covariances: Array) -> Array:
+    return np.einsum("mi,fij,mj->fm", _MIXES, covariances, _MIXES).clip(0) ** 0.5
 
 
 def _centred(values: Array, codes: Array, weights: Array) -> Array:

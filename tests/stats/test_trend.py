@@ -46,11 +46,13 @@ def test_the_rates_are_those_of_pandas_and_the_line_that_of_numpy():
     rates = (sums["flag"] / sums["weight"]).unstack()
     np.testing.assert_allclose([found.reference_rates, found.rates], rates[[0, 1]].T)
     gaps = rates[1] - rates[0]
-    line = np.polyval(np.polyfit(rates.index, gaps, 1), [1, 7])
+    line = np.polyval(np.polyfit(range(4), gaps, 1), [0, 3])
     np.testing.assert_allclose([found.line.start, found.line.end], line)
     np.testing.assert_allclose(
         [found.latest.start, found.latest.end], [gaps.loc[:3].mean(), gaps[7]]
     )
+    halves = [[gaps[1], gaps.loc[2:].mean()], [gaps.loc[:2].mean(), gaps.loc[3:].mean()]]
+    np.testing.assert_allclose(found.steps.ends, halves)
     assert found.people.tolist() == [100] * 4
 
 
@@ -68,6 +70,21 @@ def test_no_flag_at_all_does_not_rule_out_every_growth():
     days, group = np.repeat(np.arange(4), 20), np.arange(80) % 2 == 0
     low, high = trend(np.zeros(80), Periods.of(days), group, ~group).latest.growth(np.array(2))
     assert low < 0 < 0.1 < high
+
+
+def test_no_step_rests_on_under_ten_people_however_often_they_come():
+    days, place = np.divmod(np.arange(600), 100)
+    people = np.where(days < 3, place % 18, place)
+    found = trend(
+        place % 3 == 0, Periods.of(days), place % 2 == 0, place % 2 == 1, person_ids=people
+    )
+    assert found.steps.later_periods.tolist() == [2]
+
+
+@pytest.mark.parametrize("strays", [0, 30])
+def test_the_latest_full_batch_of_many_is_a_period(strays):
+    periods = Periods.of(np.r_[np.repeat(np.arange(365.0), 100), [9999] * strays])
+    assert (len(periods), periods.first[-1]) == (31, 364)
 
 
 @pytest.mark.parametrize(("times", "count"), [(60, 60), (61, 30), (9_000, 30)])

@@ -1,8 +1,7 @@
-"""Following each pair of groups through the periods, and judging whether their gap grew."""
+"""Following each pair of groups through the periods."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -14,13 +13,11 @@ from ...data.parsed import ParsedData
 from ...errors import DataError, UsageError
 from ...report.records.nightly import Drift, PeriodSummary
 from ...settings import LEAST_PEOPLE
-from ...stats.trend import Course, Periods, Trend, trend
-from ...stats.verdicts import INCONCLUSIVE, WORSE, Judgement, Limits, critical_value, judge
-from ..judging.groups import everyone_else
+from ...stats.trend import Course, Periods, trend
+from ...stats.verdicts import INCONCLUSIVE, critical_value
+from ..judging.groups import everyone_else, is_finer
 
-NO_DRIFT = "no drift"
 TOO_SMALL = "too small"
-_GRAVITY = [WORSE, INCONCLUSIVE, NO_DRIFT, TOO_SMALL]
 _SMALL_GROUP = 3 * LEAST_PEOPLE
 """A group with this many in one half of the periods, and too few in the other, came or went."""
 
@@ -37,16 +34,17 @@ class Followed:
     among: Array | None = None
     """A mask of the rows that the rate is of, if not all."""
     column: str | None = None
+    is_finer: bool = False
+    """Whether the attribute is one of `finer_attributes`."""
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two groups through the periods. With no `trend`, the drift's reason says why."""
+    """Two groups through the periods. With no `courses`, the drift's reason says why."""
 
     drift: Drift
-    trend: Trend | None = None
     courses: Sequence[Course] = ()
-    """The line, and then the latest period against the others, if it has enough people."""
+    """The line comes first."""
 
 
 class Timeline:
@@ -69,6 +67,19 @@ class Timeline:
         is_late = 2 * self._periods.codes >= len(self._periods)
         self._halves = {"earlier": ~is_late, "later": is_late}
         self.names = _names(self._periods, data.specs[data.time].kind == "date")
+
+    def earliest(self, share: float) -> Array:
+        """List the rows of the fewest earliest periods that hold `share` of all."""
+        codes = self._periods.codes
+        return self._rows[codes <= np.quantile(codes, share, method="lower")]
+
+    def finer_pairs(self, followed: Followed) -> Iterator[Pair]:
+        """Set each pooled value, and the unknown group, against the first."""
+        attribute = replace(followed.attribute, is_against_first=True)
+        for pair in self.pairs(replace(followed, attribute=attribute)):
+            names = pair.drift.group, pair.drift.reference
+            if pair.courses and is_finer(self._data, attribute.name, *names):
+                yield pair
 
     def judged_pairs(self, followed: Followed) -> Iterator[Pair]:
         """Add everyone else, who answer for the groups that are too small to be followed."""
@@ -98,7 +109,7 @@ class Timeline:
             named = replace(drift, group=names[group], reference=names[reference])
             masks = codes == group, codes == reference
             pair = self._pair(named, followed.values, *masks)
-            if is_covered and pair.trend is None and any(map(self._is_small, masks)):
+            if is_covered and not pair.courses and any(map(self._is_small, masks)):
                 small = group if self._is_small(masks[0]) else reference
                 pair = Pair(replace(drift, verdict=TOO_SMALL, group=names[small]))
             yield pair
@@ -119,7 +130,7 @@ class Timeline:
         found = trend(
             values, self._periods, group, reference, weights=weights, person_ids=self._people
         )
-        if found.line is None or found.latest is None:
+        if found.line is None:
             return Pair(replace(drift, reason="fewer than two periods have both groups"))
         differences = found.rates - found.reference_rates
         periods = [
@@ -133,9 +144,7 @@ class Timeline:
             )
             for at in np.flatnonzero(found.people >= LEAST_PEOPLE).tolist()
         ]
-        has_latest = found.people[-1] >= LEAST_PEOPLE
-        courses = [found.line, found.latest] if has_latest else [found.line]
-        return Pair(replace(drift, periods=periods, has_latest=has_latest), found, courses)
+        return Pair(replace(drift, periods=periods, has_latest=bool(found.latest)), found.courses)
 
     def _too_few(self, drift: Drift, group: Array, reference: Array) -> str | None:
         """A line must rest on enough people at each end, also lest it give their outcomes away."""
@@ -146,42 +155,6 @@ class Timeline:
                 if people < LEAST_PEOPLE:
                     return f"{name} has under {LEAST_PEOPLE} people in the {half} periods"
         return None
-
-
-def judged(pairs: Sequence[Pair], limits: Limits, alpha: float) -> list[Drift]:
-    """Judge all pairs together, and list the gravest first."""
-    growths = [course.growth for pair in pairs for course in pair.courses]
-    judgements = iter(judge(growths, limits, alpha))
-    drifts = [_decided(pair, islice(judgements, len(pair.courses))) for pair in pairs]
-    return sorted(drifts, key=_gravity)
-
-
-def _gravity(drift: Drift) -> tuple[int, bool, float]:
-    """A named group says more about a failure than everyone else does."""
-    figure = drift.low if drift.verdict == WORSE else drift.most
-    is_vague = drift.is_together and drift.verdict != NO_DRIFT
-    return _GRAVITY.index(drift.verdict), is_vague, -(figure or 0)
-
-
-def _decided(pair: Pair, judgements: Iterable[Judgement]) -> Drift:
-    own = list(judgements)
-    if not own:
-        return pair.drift
-    verdicts = [each.verdict if each.verdict in _GRAVITY else NO_DRIFT for each in own]
-    verdict = min(verdicts, key=_GRAVITY.index)
-    # A jump in the latest period also tilts the line, and a slope also lifts the latest period.
-    at = int(np.argmax([each.low for each in own])) if verdict == WORSE else 0
-    return replace(
-        pair.drift,
-        verdict=verdict,
-        is_sudden=at > 0,
-        start=pair.courses[at].start,
-        end=pair.courses[at].end,
-        growth=own[at].estimate,
-        low=own[at].low,
-        high=own[at].high,
-        most=max(0, *(each.high for each in own)),
-    )
 
 
 def _names(periods: Periods, are_dates: bool) -> list[str]:

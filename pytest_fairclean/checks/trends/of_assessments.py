@@ -13,11 +13,13 @@ from ...stats.metrics import Measure, Rate, fairness_metric_named
 from ...stats.verdicts import WORSE, Limits
 from ..judging.evidence import Evidence
 from ..judging.gates import Gate
+from ..judging.groups import finer_attributes, judged_groups
 from ..result import uses
 from ..systems.judged import Judged
 from ..unsaid.others import objections_to, other_evidence
-from .courses import NO_DRIFT, Followed, Timeline
-from .result import drift_check, drift_limits, drifts_of, trend_table
+from .courses import Followed, Timeline
+from .result import drift_check, drift_limits, trend_table
+from .verdicts import NO_DRIFT, drifts_of
 
 _DESCRIBED = ("subject", "data", "settings", "systems", "scale", "limits_in", "notes")
 
@@ -47,7 +49,7 @@ class AssessmentTrend(Judged):
         metric: str | Rate | None = None,
         rule_out: float | None = None,
     ) -> None:
-        """Fail if a gap has clearly grown or changed sides, slowly or in the latest period.
+        """Fail if a gap has clearly grown or changed sides, slowly or at a step.
 
         A steady gap passes, however large. A pass gives the most that any may have grown.
 
@@ -101,10 +103,15 @@ class AssessmentTrend(Judged):
             else _as_mean(rate, outcomes.cells[1])
             for rate in rates
         ]
+        groupings = [(each, evidence.judged[each.name], False) for each in evidence.attributes]
+        groupings += [
+            (each, judged_groups(self._data, each, outcomes.row, self._trial.settings), True)
+            for each in finer_attributes(self._data, outcomes.row)
+        ]
         followed = (
-            Followed(rate.name, attribute, evidence.judged[attribute.name], *own)
+            Followed(rate.name, attribute, judged, *own, is_finer=is_finer)
             for rate, own in zip(rates, terms, strict=True)
-            for attribute in evidence.attributes
+            for attribute, judged, is_finer in groupings
         )
         return Timeline(self._data, outcomes.row, evidence.alpha), followed
 

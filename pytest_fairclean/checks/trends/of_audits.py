@@ -4,15 +4,19 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...evaluation.flags.flagging import Flagged
+from ...evaluation.flags.flagging import Flagged, outvoted_by
 from ...report.wording.units import Units
 from ...settings import Settings
 from ..audits.description import describe_audit
 from ..audits.one_batch import require_one_batch
-from ..judging.groups import judged_groups
+from ..judging.groups import finer_attributes, judged_groups
 from ..result import Result, uses
 from .courses import Followed, Timeline
-from .result import drift_check, drift_limits, drifts_of, trend_table
+from .result import drift_check, drift_limits, trend_table
+from .verdicts import drifts_of
+
+_EARLIEST = 0.1
+"""The share of the rows that says what is right, since a growing error takes over a majority."""
 
 
 class AuditTrend(Result):
@@ -29,11 +33,12 @@ class AuditTrend(Result):
         `low` and `high` bound the `difference`, which is `rate - reference_rate`. `column` is
         missing for whole rows. A period with under ten people of either group is left out.
         """
-        return trend_table(self._timeline(), self._followed(), Units()).drop(columns="of")
+        timeline = self._timeline()
+        return trend_table(timeline, self._followed(timeline), Units()).drop(columns="of")
 
     @uses
     def assert_no_drift(self, tolerance: float = 0, *, rule_out: float | None = None) -> None:
-        """Fail if a disparity has clearly grown or changed sides, slowly or in the latest period.
+        """Fail if a disparity has clearly grown or changed sides, slowly or at a step.
 
         A steady disparity passes, however large. A pass gives the most that any may have grown.
 
@@ -46,7 +51,7 @@ class AuditTrend(Result):
         flagged = self._flagged
         limits = drift_limits(tolerance, rule_out, Units())
         timeline = self._timeline()
-        drifts = drifts_of(timeline, self._followed(), limits, self._settings.alpha)
+        drifts = drifts_of(timeline, self._followed(timeline), limits, self._settings.alpha)
         questions = list(filter(None, [flagged.why_incomplete]))
         description = describe_audit(flagged, self._settings)
         self._conclude(drift_check(flagged.data, timeline, drifts, limits, questions, description))
@@ -54,12 +59,18 @@ class AuditTrend(Result):
     def _timeline(self) -> Timeline:
         return Timeline(self._flagged.data, self._flagged.weighty_rows, self._settings.alpha)
 
-    def _followed(self) -> Iterator[Followed]:
+    def _followed(self, timeline: Timeline) -> Iterator[Followed]:
         data = self._flagged.data
         rows = self._flagged.weighty_rows
-        for attribute in data.attributes:
+        rate = f"share {self._flagged.verb}"
+        outvoted = outvoted_by(self._flagged, timeline.earliest(_EARLIEST), self._settings)
+        groupings = [(each, False) for each in data.attributes]
+        groupings += [(each, True) for each in finer_attributes(data, rows)]
+        for attribute, is_finer in groupings:
             flagged = self._flagged.apart_from(attribute.name)
             judged = judged_groups(data, attribute, rows, self._settings)
-            for place in flagged.telling_places():
-                flags = flagged.at(place, flagged.empty_columns)[rows]
-                yield Followed(f"share {flagged.verb}", attribute, judged, flags, column=place.name)
+            places = flagged.telling_places()
+            sets = {place.name: flagged.at(place, flagged.empty_columns) for place in places}
+            sets |= {f"{name} by the earliest rows": flags for name, flags in outvoted.items()}
+            for name, flags in sets.items():
+                yield Followed(rate, attribute, judged, flags[rows], column=name, is_finer=is_finer)

@@ -13,7 +13,8 @@ from ...report.records.nightly import Drift, TrendCheck
 from ...report.wording.units import Units
 from ...stats.verdicts import INCONCLUSIVE, Limits
 from ..judging.limits import read_limit, require_limits
-from .courses import NO_DRIFT, TOO_SMALL, Followed, Timeline, judged
+from .courses import TOO_SMALL, Followed, Timeline
+from .verdicts import NO_DRIFT
 
 _NAMES = ["column", "attribute", "group", "reference", "period"]
 _FIGURES = ["rate", "reference_rate", "difference", "low", "high"]
@@ -26,6 +27,7 @@ def trend_table(timeline: Timeline, followed: Iterable[Followed], units: Units) 
     rows = [
         vars(pair.drift) | vars(period) | {"of": pair.drift.rate}
         for each in followed
+        if not each.is_finer
         for pair in timeline.pairs(each)
         for period in pair.drift.periods
     ]
@@ -74,10 +76,3 @@ def drift_check(
         questions=list(dict.fromkeys(questions)),
         **description,
     )
-
-
-def drifts_of(
-    timeline: Timeline, followed: Iterable[Followed], limits: Limits, alpha: float
-) -> list[Drift]:
-    pairs = [pair for each in followed for pair in timeline.judged_pairs(each)]
-    return judged(pairs, limits, alpha)

@@ -206,6 +206,24 @@ def flag_like_earlier(
     return _detected(detector, old, earlier, old_rows), _detected(detector, new, data, rows)
 
 
+def outvoted_by(flagged: Flagged, voters: Array, settings: Settings) -> dict[Hashable, Array]:
+    """Mark, by column, the cells that break a dependency by a clear majority of `voters` alone.
+
+    A column is left out if that tells nothing beyond its own flags.
+    """
+    size = len(flagged.data)
+    outvoted: dict[Hashable, Array] = {}
+    for part in flagged.parts or [flagged]:
+        if isinstance(part.subject, BrokenDependencies):
+            table, _ = _table_for(flagged.data, part.subject, settings)
+            detection = detect(part.subject, replace(table, training=mask_of(voters, size)))
+            for name, elected in detection.elected.items():
+                cells = mask_of(elected.index.to_numpy(), size)
+                if not np.array_equal(cells, part.columns.get(name, [])):
+                    outvoted[name] = outvoted.get(name, False) | cells
+    return outvoted
+
+
 def _detect_again(detector: Any, old: Detection, earlier: ParsedData, table: Table) -> Detection:
     if isinstance(detector, SchemaViolations):
         return detect(detector, table)

@@ -52,7 +52,10 @@ class Drift:
     reason: str | None = None
     """Why there are no figures."""
     is_sudden: bool = False
-    """Whether the figures set the latest period against the others, or else follow a line."""
+    """Whether the figures set the `later_periods` against the others, or else follow a line."""
+    later_periods: int = 0
+    is_erratic: bool = False
+    """Whether it grew by more than sampling explains, and only its scatter leaves a doubt."""
     start: Figure = None
     end: Figure = None
     """The group's rate less the reference's."""

@@ -24,8 +24,12 @@ def headline(check: TrendCheck) -> str:
         if drift.verdict != "inconclusive":
             return f"{doubt}: {check.questions[0].removesuffix('.')}."
         why = drift.reason or f"it may have grown by {units.amount(drift.most)}"
+        if drift.is_erratic:
+            why = f"the gap swings from period to period, and {why}"
         return f"{doubt}. For {topic(drift)}, {why}."
-    when = "in the latest of" if drift.is_sudden else "over"
+    when = "over"
+    if drift.is_sudden:
+        when = f"in the last {at} of" if (at := drift.later_periods) > 1 else "in the latest of"
     return f"{check.subject}: the gap has grown {when} {span}. {_figures(check, drift)}."
 
 
@@ -75,6 +79,9 @@ def details(check: TrendCheck) -> list[Detail]:
     entries += [("note", note) for note in [*check.warnings, *check.notes]]
     if first.verdict == "worse":
         entries.append(("look", "see every period in .trend()."))
+    elif first.is_erratic:
+        step = "see .trend(). Leave out the periods of an error that is mended, or raise tolerance."
+        entries.append(("next", step))
     elif first.verdict == "inconclusive":
         step = "set small groups aside with min_group_size=" if first.reason else "raise rule_out="
         entries.append(("next", f"bring more rows or periods, or {step}."))

@@ -4,6 +4,7 @@ import pytest
 from sklearn.metrics import recall_score
 
 from pytest_fairclean import (
+    BrokenDependencies,
     DataError,
     MissingValues,
     Predictions,
@@ -41,6 +42,7 @@ def audited(gaps, rows=20_000):
         (0.08 * PROGRESS, "has grown over 10 periods"),
         (0.12 * PROGRESS - 0.06, "has grown over 10 periods"),
         (0.1 * (PROGRESS == 1), "has grown in the latest"),
+        (0.1 * (PROGRESS > 0.7), "has grown in the last 3 of 10"),
         (0 * PROGRESS + 0.08, "may have grown by up to"),
         (0.08 - 0.08 * PROGRESS, "may have grown by up to"),
     ],
@@ -51,6 +53,53 @@ def test_only_growth_fails(gaps, words):
     assert words in check["headline"]
     assert check["passed"] == words.startswith("may")
     result.assert_no_drift(0.12)
+
+
+@pytest.mark.parametrize("later", [2, 3, 5, 9])
+def test_a_large_step_is_not_taken_for_scatter(later):
+    check = last_check(audited(0.6 * (PROGRESS[::-1] < later / 9.5), 4000)[1].assert_no_drift)
+    assert (check["verdict"], check["drifts"][0]["later_periods"]) == ("worse", later)
+
+
+@pytest.mark.parametrize(("swing", "verdict"), [(0.6, "inconclusive"), (0.02, "no drift")])
+def test_scatter_explains_no_large_growth_away(swing, verdict):
+    gaps = swing * np.array([0, 0, 1, 0, 0, 1, 0, 1, 0, 1])
+    check = last_check(audited(gaps)[1].assert_no_drift)
+    assert check["verdict"] == verdict
+    assert ("swings" in check["headline"]) == (not check["passed"])
+
+
+@pytest.mark.parametrize("growth", [0, 0.2])
+def test_a_stray_date_hides_no_drift(growth):
+    frame = audited(growth * PROGRESS, 6000)[0]
+    frame.loc[::101, "night"] = pd.Timestamp("2099-12-31")
+    check = last_check(audit(table(frame, time="night"), MissingValues()).assert_no_drift, 0.02)
+    assert check["verdict"] == ("worse" if growth else "no drift")
+
+
+@pytest.mark.parametrize("growth", [0, 0.4])
+def test_a_drift_in_one_pooled_value_fails(growth):
+    frame, _, rng = nights(PROGRESS, 8000)
+    late = PROGRESS[frame["night"].dt.day - 1]
+    blank(frame, "pulse", 0.05 + growth * late * (frame["language"] == "vi"), rng)
+    frame["decided"] = frame["pulse"].notna()
+    data = table(frame, time="night", sensitive={"language": "en"}, favorable=True)
+    for result in audit(data, MissingValues()), assess(data, Predictions("decided")):
+        check = last_check(result.assert_no_drift, 0.12)
+        assert check["passed"] == (not growth)
+        assert (check["drifts"][0]["group"] == "vi") == bool(growth)
+
+
+@pytest.mark.parametrize("rules", [{"area": "city"}, None])
+@pytest.mark.parametrize("growth", [0, 0.8])
+def test_an_error_that_takes_over_a_majority_hides_no_drift(rules, growth):
+    frame, rng = patients(8000, nights=NIGHTS)
+    is_hit = frame["area"].isin(["A1", "A2", "A3"])
+    frame.loc[is_hit, "sex"] = "f"
+    rates = 0.01 + growth * PROGRESS[frame["night"].dt.day - 1]
+    frame.loc[is_hit & (rng.random(len(frame)) < rates), "city"] = "City 0"
+    result = audit(table(frame, time="night"), BrokenDependencies(rules))
+    assert last_check(result.assert_no_drift)["verdict"] == ("worse" if growth else "no drift")
 
 
 def test_the_table_is_a_plain_group_by():
