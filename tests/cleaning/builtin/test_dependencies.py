@@ -195,6 +195,9 @@ def test_a_deployed_vote_mends_a_single_new_row():
     row = clean.drop(columns="repaid").iloc[[1]]
     expected = search.fit(data).predict_proba(row)
     np.testing.assert_allclose(search.predict_proba(row.assign(city="Nowhere")), expected)
+    strangers = pd.concat([row] * 4).assign(zip=10_030, city=["Ely", "Aston", "Aston", "Aston"])
+    alone = search.predict_proba(strangers.head(1))
+    np.testing.assert_allclose(search.predict_proba(strangers)[:1], alone, rtol=1e-6)
 
 
 def test_a_new_batch_is_held_to_the_earlier_ones_majorities():
@@ -202,6 +205,18 @@ def test_a_new_batch_is_held_to_the_earlier_ones_majorities():
     new.loc[new["zip"] == 10_000, "city"] = "Ely"
     result = audit(dataset(new), BrokenDependencies(), baseline=dataset(addresses()))
     assert result.flags.index.equals(new.index[new["zip"] == 10_000])
+
+
+@pytest.mark.parametrize("rules", [None, ZIP, {("zip", "sex"): "city"}])
+def test_keys_that_the_earlier_batch_lacks_are_held_to_the_new_ones_majority(rules):
+    clean = addresses(seed=1)
+    moved = clean["zip"] >= 10_015
+    clean.loc[moved, "zip"] += 500
+    clean.loc[moved, "city"] += " Vale"
+    detector, earlier = BrokenDependencies(rules), dataset(addresses())
+    audit(dataset(clean), detector, baseline=earlier).assert_clean()
+    result = audit(dataset(misplaced(clean)), detector, baseline=earlier)
+    assert result.flags.index.tolist() == list(range(0, 900, 25))
 
 
 @pytest.mark.parametrize(

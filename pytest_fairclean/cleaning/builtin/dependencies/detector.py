@@ -1,7 +1,7 @@
 """A detector of cells that contradict the rest of their row, and their repair."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,16 @@ from ...detection import Cause, Detection, TableDetector, refuse_label
 from ...table import Table
 from ..unreadable import unread_cells
 from .finding import find_rules, outvoted_whole
-from .majorities import MISSING, STRANGE, Codes, Majority, elect
+from .majorities import MISSING, STRANGE, CarriedMajority, Codes, Majority, Voters, elect
 from .rules import Rule, stated_rules
 
 
 @dataclass
 class BrokenDependencies(TableDetector):
     """Flag the cells that break a rule, such as a city that its postcode contradicts.
+
+    An audit with `baseline=` takes the rules and the majorities from the earlier batch. A postcode
+    that it lacks is held to the majority of the new batch.
 
     Args:
         rules: Columns -> the columns that they determine, as in `{"zip": "city"}` or
@@ -52,7 +55,7 @@ class BrokenDependencies(TableDetector):
         refuse_label(self, _columns_in(rules), table)
         values, codes = _numbered(table, _columns_in(rules))
         checked = [rule.right for rule in rules]
-        learnt = _Learnt(rules, values, _of_rows(codes, table.training), checked, is_stated=True)
+        learnt = _Learnt(rules, values, codes, table, checked, is_stated=True)
         return learnt.flag(table, codes, [])
 
 
@@ -75,7 +78,7 @@ def _by_found_rules(table: Table) -> Detection:
     training = np.flatnonzero(table.training)
     people = pd.Series(table.data.person_ids[table.rows[training]])
     rules = find_rules(_of_rows(codes, training[~people.duplicated()]), values, targets)
-    learnt = _Learnt(rules, values, _of_rows(codes, table.training), targets, is_stated=False)
+    learnt = _Learnt(rules, values, codes, table, targets, is_stated=False)
     return learnt.flag(table, codes, _listed(rules, table))
 
 
@@ -96,11 +99,14 @@ class _Learnt:
         self,
         rules: list[Rule],
         values: Mapping[Hashable, pd.Index],
-        training: Codes,
+        codes: Codes,
+        table: Table,
         checked: list[Hashable],
         *,
         is_stated: bool,
     ) -> None:
+        training = _of_rows(codes, table.training)
+        self._is_audit = not table.scoring
         self._majorities = [Majority(rule, training, is_stated=is_stated) for rule in rules]
         self._spared = [] if is_stated else outvoted_whole(self._majorities, training)
         needed = [*_columns_in(rules), *(each.column for each in self._spared)]
@@ -108,14 +114,22 @@ class _Learnt:
         self._checked = checked
 
     def __call__(self, table: Table) -> Detection:
-        codes = {
-            name: _codes_among(values, table, table.source_name(name))
-            for name, values in self._values.items()
-        }
-        return self.flag(table, codes, [])
+        values, codes = {}, {}
+        for name, known in self._values.items():
+            values[name], codes[name] = _numbered_after(known, table, table.source_name(name))
+        voters: Voters = self._majorities
+        if self._is_audit:  # a decision must not depend on who else is decided on
+            batch = _of_rows(codes, table.training)
+            voters = [CarriedMajority(each, batch) for each in self._majorities]
+        return self._flag(table, voters, values if self._is_audit else self._values, codes)
 
     def flag(self, table: Table, codes: Codes, notes: list[str]) -> Detection:
-        election = elect(self._majorities, codes)
+        return replace(self._flag(table, self._majorities, self._values, codes), notes=notes)
+
+    def _flag(
+        self, table: Table, voters: Voters, values: Mapping[Hashable, pd.Index], codes: Codes
+    ) -> Detection:
+        election = elect(voters, codes)
         flags = {name: np.zeros(len(table), dtype=bool) for name in self._checked}
         causes = []
         for rule, blamed in election.blamed.items():
@@ -128,11 +142,9 @@ class _Learnt:
             for kind in (each for each in self._spared if each.right == name):
                 changed &= ~np.isin(codes[kind.column][election.rows], kind.values)
             if changed.any():
-                elected[name] = pd.Series(
-                    self._values[name][after[changed]], election.rows[changed]
-                )
+                elected[name] = pd.Series(values[name][after[changed]], election.rows[changed])
         cells = frame_of(flags, len(table))
-        return Detection(cells, notes, causes=causes, elected=elected, again=self)
+        return Detection(cells, causes=causes, elected=elected, again=self)
 
 
 def voted(table: Table, detection: Detection) -> Table:
@@ -173,11 +185,16 @@ def _numbered(table: Table, names: Iterable[Hashable]) -> tuple[dict[Hashable, p
     return values, codes
 
 
-def _codes_among(values: pd.Index, table: Table, name: Hashable) -> Array:
+def _numbered_after(known: pd.Index, table: Table, name: Hashable) -> tuple[pd.Index, Array]:
+    """Code new rows by the known values. Those that only they have are added at the end."""
     cells, distinct = _own_codes(table, name)
-    if (values.dtype == object) != (distinct.dtype == object):  # one batch has words among codes
-        values, distinct = values.map(as_text), distinct.map(as_text)
-    return _recoded(cells, values.get_indexer(distinct))
+    if (known.dtype == object) != (distinct.dtype == object):  # one batch has words among codes
+        places = known.map(as_text).get_indexer(distinct.map(as_text))
+    else:
+        places = known.get_indexer(distinct)
+    is_new = places < 0
+    places[is_new] = len(known) + np.arange(is_new.sum())
+    return known.astype(object).append(distinct[is_new].astype(object)), _recoded(cells, places)
 
 
 def _own_codes(table: Table, name: Hashable) -> tuple[Array, pd.Index]:

@@ -80,6 +80,7 @@ class Majority:
             keys = self._combinations[-1].get_indexer(joined)
         tally = Tally.of(keys, training[rule.right])
         self._winners = tally.winners
+        self._is_known = tally.total > 0 if is_stated else self._winners >= 0
         if not is_stated:
             self._winners[tally.has_minority] = MISSING
         is_disputed = (self._winners < 0) & (tally.second > 0)
@@ -89,7 +90,11 @@ class Majority:
         keys = codes[self.rule.left[0]]
         for name, combinations in zip(self.rule.left[1:], self._combinations, strict=True):
             keys = combinations.get_indexer(_joined(keys, codes[name]))
-        return keys
+        return np.where(keys < len(self._winners), keys, STRANGE)
+
+    def knows(self, codes: Codes) -> Array:
+        """Mark the rows whose key the training rows say enough about."""
+        return self._is_known[self._keys(codes)]
 
     def winners(self, codes: Codes) -> Array:
         """Give each row the value that a clear majority of its like have, or `MISSING`."""
@@ -100,6 +105,27 @@ class Majority:
         expected = self._expected[self._keys(codes)]
         values = codes[self.rule.right]
         return (expected != values) & (expected != MISSING) & (values != MISSING)
+
+
+class CarriedMajority:
+    """An earlier batch's majority, and a new batch's own for the keys that it does not know."""
+
+    def __init__(self, earlier: Majority, batch: Codes) -> None:
+        self.rule = earlier.rule
+        self.is_stated = earlier.is_stated
+        self._earlier = earlier
+        self._own = Majority(earlier.rule, batch, is_stated=earlier.is_stated)
+
+    def winners(self, codes: Codes) -> Array:
+        earlier = self._earlier
+        return np.where(earlier.knows(codes), earlier.winners(codes), self._own.winners(codes))
+
+    def broken(self, codes: Codes) -> Array:
+        earlier = self._earlier
+        return np.where(earlier.knows(codes), earlier.broken(codes), self._own.broken(codes))
+
+
+Voters: TypeAlias = Sequence[Majority | CarriedMajority]
 
 
 def _joined(keys: Array, codes: Array) -> Array:
@@ -117,7 +143,7 @@ class Election:
     """For each rule, the rows in which it outvoted its right side, or is still broken."""
 
 
-def elect(majorities: Sequence[Majority], codes: Codes) -> Election:
+def elect(majorities: Voters, codes: Codes) -> Election:
     """Vote on each cell that breaks a rule. A mended cell may be a key in the next round."""
     rows = np.flatnonzero(np.any([each.broken(codes) for each in majorities], axis=0))
     cells = {name: column[rows] for name, column in codes.items()}
@@ -137,7 +163,7 @@ def elect(majorities: Sequence[Majority], codes: Codes) -> Election:
     return Election(rows, cells, blamed)
 
 
-def _ballots(majorities: Sequence[Majority], cells: Codes) -> dict[Rule, Array]:
+def _ballots(majorities: Voters, cells: Codes) -> dict[Rule, Array]:
     """Give each rule's other value for a cell, unless any rule confirms the cell as it is."""
     winners = {each.rule: each.winners(cells) for each in majorities}
     stands = {name: values == MISSING for name, values in cells.items()}
