@@ -1,7 +1,9 @@
 """A detector of words among numbers or dates."""
 
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,34 +18,91 @@ from ...data.roles.identity import is_named_like_an_id
 from ..detection import Detection, TableDetector, chosen_columns, refuse_label
 from ..table import Table
 
+_is_gap = ColumnSpec(None, "number").is_gap
 _SAMPLE = 1000
 _MANY = 20
-"""With fewer distinct numbers than this, "0, 1, 2, 3+" are categories."""
+"""With fewer distinct numbers than this, a range such as "3+" is a value like the others."""
+_RANGE = re.compile(r"([<>≤≥]=? ?[\d.]+|[\d.]+ ?(\+|or \w+|(-|\u2013|to) ?[\d.]+))( \D+)?")
+_STRAY_SHARE = 0.05
+"""Fewer numbers than this among words are names, such as a car's "500"."""
+
+_TAKEN = "the words in {} count as unreadable; if they are categories, say so in categorical="
+_UNSURE = (
+    "some cells of {} are numbers or dates, but most are words; if those are errors, name the "
+    "column in Unreadable(columns=[...]), and if not, in categorical= or ignore="
+)
 
 
 @dataclass
 class Unreadable(TableDetector):
     """Flag the cells that hold something else among numbers or dates, such as `1.2o5`.
 
+    Where most of a column is words, an audit asks whether it should hold numbers.
+
     Args:
         columns: The columns to look at. By default, the features. An audit also covers the other
-            columns, but for ids and those in `ignore=`.
+            columns, but for ids and those in `ignore=` or `categorical=`.
     """
 
     columns: Sequence[Hashable] | None = None
     name = "unreadable cells"
 
     def flag(self, table: Table) -> Detection:
+        columns = self._columns_of(table)
+        is_named = self.columns is not None
+        stated = () if is_named else table.data.conventions.categorical
+        readings = {
+            name: reading
+            for name, column in columns.items()
+            if not (is_number(column) or name in stated)
+            and (reading := _reading_of(column.array, is_named))
+        }
+        sure = {name: each for name, each in readings.items() if each.is_sure}
+        mixed = [name for name, each in readings.items() if each.words(columns[name].array).any()]
+        taken = [name for name in mixed if name in sure and not is_named]
+        unsure = [name for name in mixed if name not in sure]
+        return Detection(
+            _flags(table, columns, sure),
+            [_TAKEN.format(table.listing(taken))] if taken else [],
+            # A decision must not depend on who else is decided on.
+            again=partial(self._flag_new_rows, sure) if table.scoring else self.flag,
+            doubt=_UNSURE.format(table.listing(unsure)) if unsure else None,
+        )
+
+    def _flag_new_rows(self, readings: dict[Hashable, "_Reading"], table: Table) -> Detection:
+        return Detection(_flags(table, self._columns_of(table), readings))
+
+    def _columns_of(self, table: Table) -> pd.DataFrame:
         names = chosen_columns(self, table)
         refuse_label(self, names, table)
-        names = names or _default_columns(table)
-        flags = {
-            name: unread_cells(table, name, column)
-            if is_number(column)
-            else _words_among_numbers(column.array, is_named=self.columns is not None)
-            for name, column in table.tidy(names).items()
-        }
-        return Detection(frame_of(flags, len(table)), again=self.flag)
+        return table.tidy(names or _default_columns(table))
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """How to tell the numbers or dates from the words, in a column that was read as categories."""
+
+    reads: Callable[[str], object]
+    has_ranges: bool
+    is_sure: bool
+    """Whether the column is known to be meant for numbers or dates."""
+
+    def words(self, cells: pd.Categorical) -> Array:
+        return np.array([*map(self._is_word, cells.categories), False])[cells.codes]
+
+    def _is_word(self, level: str) -> bool:
+        is_range = self.has_ranges and _RANGE.fullmatch(level)
+        return not (self.reads(level) or _is_gap(level) or is_range)
+
+
+def _flags(table: Table, columns: pd.DataFrame, readings: dict[Hashable, _Reading]) -> pd.DataFrame:
+    flags = {name: np.zeros(len(table), dtype=bool) for name in columns}
+    for name, column in columns.items():
+        if is_number(column):
+            flags[name] = unread_cells(table, name, column)
+        elif name in readings:
+            flags[name] = readings[name].words(column.array)
+    return frame_of(flags, len(table))
 
 
 def _default_columns(table: Table) -> list[Hashable]:
@@ -74,14 +133,16 @@ def _is_missing(spec: ColumnSpec, value: object) -> bool:
     return not spec.numbers_of([value])[1]
 
 
-def _words_among_numbers(cells: pd.Categorical, is_named: bool) -> Array:
-    """Flag the words of a column that has so many that it was read as categories."""
-    is_gap = ColumnSpec(None, "number").is_gap
+def _reading_of(cells: pd.Categorical, is_named: bool) -> _Reading | None:
+    """Find the numbers or dates among categories, if there are enough to mean anything."""
     known = cells.dropna()
-    sample = [word for word in known[:: 1 + len(known) // _SAMPLE] if not is_gap(word)]
-    for reads in split_number, looks_like_date:
-        read = list(filter(reads, sample))
-        if 2 * len(read) > len(sample) and (is_named or len(set(read)) >= _MANY):
-            is_word = [not (reads(level) or is_gap(level)) for level in cells.categories]
-            return np.array([*is_word, False])[cells.codes]
-    return np.zeros(len(cells), dtype=bool)
+    sample = [word for word in known[:: 1 + len(known) // _SAMPLE] if not _is_gap(word)]
+    by_kind = {reads: list(filter(reads, sample)) for reads in (split_number, looks_like_date)}
+    reads, read = max(by_kind.items(), key=lambda each: len(each[1]))
+    distinct = len(set(read))
+    if is_named:
+        return _Reading(reads, has_ranges=False, is_sure=True) if read else None
+    is_sure = 2 * len(read) > len(sample) or 2 * distinct > len(set(sample))
+    if distinct < 2 or not (is_sure or len(read) >= _STRAY_SHARE * len(sample)):
+        return None
+    return _Reading(reads, has_ranges=distinct < _MANY, is_sure=is_sure)

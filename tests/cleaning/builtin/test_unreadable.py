@@ -42,9 +42,34 @@ def test_words_among_numbers_and_dates_are_flagged_and_gaps_are_not(column, rows
     assert audit(dataset(frame), Unreadable()).flags.index.tolist() == rows
 
 
-def test_categories_with_a_few_numbers_are_readable():
-    frame = loans().assign(children=np.resize(["0", "1", "2", "3+"], 900))
-    audit(dataset(frame), Unreadable()).assert_clean()
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["0", "1", "2", "3+"],
+        ["< 1 year", "1 year", "2 years", "10+ years"],
+        ["0", "1", "2-4", "5 to 9", "10 or more"],
+        ["0", "0", "0", "a", "b"],
+        ["500", "208", *["Golf", "Polo", "Clio"] * 20],
+    ],
+)
+def test_categories_with_a_few_numbers_are_readable(values):
+    audit(dataset(loans().assign(kind=np.resize(values, 900))), Unreadable()).assert_clean()
+
+
+@pytest.mark.parametrize("rows", [[7], list(range(0, 900, 9))], ids=["one", "many"])
+def test_words_among_a_few_numbers_are_flagged_unless_they_are_called_categories(rows):
+    frame = mistyped("school", loans().assign(school=np.arange(900) % 16), rows)
+    assert audit(dataset(frame), Unreadable()).flags.index.tolist() == rows
+    audit(dataset(frame, categorical=["school"]), Unreadable()).assert_clean()
+
+
+def test_a_column_that_is_mostly_words_gets_a_question_and_either_answer_works():
+    rows = [row for row in range(900) if row % 3]
+    frame = mistyped("weight", loans().assign(weight=np.arange(900) / 10), rows)
+    with pytest.raises(AssertionError, match=r"'weight'.*Unreadable\(columns="):
+        audit(dataset(frame), Unreadable()).assert_no_disparity(0.1)
+    assert audit(dataset(frame), Unreadable(["weight"])).flags.index.tolist() == rows
+    audit(dataset(frame, categorical=["weight"]), Unreadable()).assert_clean()
 
 
 def test_a_typo_in_a_sensitive_number_does_not_stop_the_audit():
@@ -97,3 +122,11 @@ def test_a_deployed_cleaning_mends_typos_that_training_never_saw():
         row.assign(savings=loans()["savings"].mean())
     )
     np.testing.assert_allclose(search.predict_proba(row.assign(savings="l2")), expected, rtol=1e-6)
+
+
+def test_a_deployed_cleaning_reads_a_row_alike_in_any_company():
+    frame = loans().assign(car=np.resize(["500", "208", *["Golf", "Polo", "Clio"] * 20], 900))
+    search = FairCleaningSearch([MEND], baseline=MEND, models=["log-reg"], fallback=True, **QUICK)
+    rows = frame.drop(columns="repaid")
+    among_all = search.fit(dataset(frame)).predict_proba(rows)[:3]
+    np.testing.assert_allclose(search.predict_proba(rows.head(3)), among_all, rtol=1e-6)
