@@ -22,7 +22,8 @@ from ..table import Table
 class Duplicates(TableDetector):
     """Flag the later copies of a row, whatever their case, spaces and identifiers.
 
-    Where a model is trained, only its training rows are compared and flagged.
+    Where a model is trained, only its training rows are compared and flagged. If the copies depend
+    on whether a column of whole numbers is a record number, an audit asks for `id=`.
 
     Args:
         columns: The columns in which copies are equal. By default, all but `id=`, other
@@ -39,12 +40,13 @@ class Duplicates(TableDetector):
         names = chosen or [name for name in table.raw_names if name not in data.ignored]
         tidy = {name: _cells(table, name).take(rows).reset_index(drop=True) for name in names}
         notes: list[str] = []
+        doubt = None
         if chosen:
             is_copy = _is_later(first_equal_rows(map(_folded, tidy.values()), len(rows)))
         else:
-            is_copy, notes = _copies_whatever_their_ids(tidy, table, len(rows))
+            is_copy, notes, doubt = _copies_whatever_their_ids(tidy, table, len(rows))
         cells = frame_of({COPIES: mask_of(rows[is_copy], len(table))}, len(table))
-        return Detection(cells, notes, again=self.flag)
+        return Detection(cells, notes, again=self.flag, doubt=doubt)
 
 
 def _cells(table: Table, name: Hashable) -> pd.Series:
@@ -56,8 +58,8 @@ def _cells(table: Table, name: Hashable) -> pd.Series:
 
 def _copies_whatever_their_ids(
     tidy: dict[Hashable, pd.Series], table: Table, length: int
-) -> tuple[Array, list[str]]:
-    """Mark the copies, and give notes on how sure that is."""
+) -> tuple[Array, list[str], str | None]:
+    """Mark the copies, and give notes on how sure that is, and any question that is left."""
     data = table.data
     rows = np.arange(length)
     stated = data.entity, *(data.named_features or ())
@@ -79,7 +81,13 @@ def _copies_whatever_their_ids(
     notes = [f"copies may differ in {table.listing(left_out)}"] if left_out else []
     if by_chance and not table.scoring:
         notes.append(f"{by_chance:,} of the copies may be other people who are equal by chance")
-    return is_copy, notes
+    doubt = None
+    if unsure := np.count_nonzero(_is_later(first) & ~is_copy):
+        doubt = (
+            f"earlier rows equal {unsure:,} more in all but {table.listing(serial)}; if that is a "
+            "record number, name it in id= or ignore=, and if it describes the person, in features="
+        )
+    return is_copy, notes, doubt
 
 
 def _is_serial(cells: pd.Series) -> bool:

@@ -68,9 +68,20 @@ def test_people_whom_only_a_name_or_an_amount_tells_apart_are_not_all_copies():
     named = Dataset(coarse.assign(name=IDS["text"][:900]), sensitive=["sex"])
     with pytest.raises(FaircleanError, match="cannot tell people apart"):
         audit(named, Duplicates())
-    audit(
-        Dataset(coarse.assign(pay=IDS["drawn"][:900]), sensitive=["sex"]), Duplicates()
-    ).assert_clean()
+    paid = coarse.assign(pay=IDS["drawn"][:900])
+    audit(Dataset(paid, sensitive=["sex"], features=["job", "pay"]), Duplicates()).assert_clean()
+
+
+def test_copies_that_depend_on_what_a_number_means_get_a_question():
+    rng = np.random.default_rng(0)
+    frame = loans()[["sex", "job"]].assign(age=rng.integers(18, 90, 900), days=rng.poisson(9, 900))
+    frame = pd.concat([frame, frame.head(60)], ignore_index=True)
+    numbered = frame.assign(admission=IDS["drawn"])
+    with pytest.raises(AssertionError, match=r"'admission'.*id="):
+        audit(Dataset(numbered, sensitive=["sex"]), Duplicates()).assert_clean(0.5)
+    told = audit(Dataset(numbered, sensitive=["sex"], id="admission"), Duplicates())
+    assert told.flags.index.equals(frame.index[frame.duplicated()])
+    told.assert_clean(0.5)
 
 
 def test_only_training_rows_evict_and_are_evicted():
