@@ -12,12 +12,14 @@ from ...arrays import Array
 from ...errors import DataError, UsageError, listing
 from ..columns.conventions import Conventions
 from ..columns.tidy import as_list
-from .names import name_bands, name_ranges, name_sides
+from .names import name_bands, name_ranges, name_shared, name_sides
 from .predicates import Predicate, as_asked, ask, ask_of_values
 from .rules import Against, Bands
 from .values import Values, values_of
 
 MAX_GROUPS = 100
+MAX_CODES = 40
+"""So few distinct numbers may be codes, whose order means nothing."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def attribute_of(raw: pd.Series, tidy: pd.Series, conventions: Conventions, rule
     if callable(rule):
         spec, numbers = conventions.plain(raw, "sensitive")
         if spec.kind != "category":
-            return _split_numbers(name, as_asked(raw, spec, numbers), numbers, rule)
+            sides = _split_numbers(name, as_asked(raw, spec, numbers), numbers, rule)
+            return _with_pooled_codes(sides, numbers) if spec.kind == "number" else sides
     values = values_of(raw, tidy, conventions)
     if rule is None:
         return _by_size(name, values.names, values.codes)
@@ -88,8 +91,8 @@ def attribute_of(raw: pd.Series, tidy: pd.Series, conventions: Conventions, rule
         privileged = values.among(as_list(rule), "sensitive")
     _require_both_sides(name, privileged, listing(values.names))
     codes = values.per_row((~privileged).astype(np.int8), -1)
-    sides = name_sides(values.names, privileged)
-    return Attribute(name, sides, codes, True, _pooled_values(name, values, privileged))
+    groups = name_sides(values.names, privileged)
+    return Attribute(name, groups, codes, True, _pooled_values(name, values, privileged))
 
 
 def _pooled_values(name: str, values: Values, privileged: Array) -> Attribute | None:
@@ -102,6 +105,17 @@ def _pooled_values(name: str, values: Values, privileged: Array) -> Attribute | 
     rank = np.full(len(sizes), -1, dtype=np.int8)
     rank[order] = np.arange(len(order))
     return Attribute(name, [values.names[value] for value in order], values.per_row(rank, -1))
+
+
+def _with_pooled_codes(ranges: Attribute, numbers: pd.Series) -> Attribute:
+    """Keep each of a few numbers as a group for second opinions, as a range may hide its harm."""
+    if not len(ranges.groups) < numbers.nunique() <= MAX_CODES:
+        return ranges
+    names = name_shared(numbers.dropna().to_numpy())
+    if len(names) < 2:
+        return ranges
+    codes = pd.Index(list(names)).get_indexer(numbers).astype(np.int8)
+    return replace(ranges, pooled=Attribute(ranges.name, list(names.values()), codes))
 
 
 def _split_numbers(name: str, cells: pd.Series, tidy: pd.Series, predicate: Predicate) -> Attribute:
@@ -141,7 +155,8 @@ def _in_bands(
     codes = np.full(len(raw), -1)
     codes[known] = places
     names = name_bands(edges)
-    return replace(_by_size(name, [names[band] for band in occupied], codes), cuts_numbers=True)
+    bands = _by_size(name, [names[band] for band in occupied], codes)
+    return _with_pooled_codes(replace(bands, cuts_numbers=True), tidy)
 
 
 def _require_both_sides(column: Hashable, privileged: Array, seen: str) -> None:

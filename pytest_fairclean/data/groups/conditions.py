@@ -58,7 +58,7 @@ def conditions_of(data: ParsedData, rows: Array, *, missing: bool = True) -> lis
             bins, named = _of_categories(Values.of(cells, name), people)
         else:
             write = _as_date if data.specs[name].kind == "date" else _as_number
-            bins, named = _of_numbers(cells.to_numpy(), people, write)
+            bins, named = _of_numbers(cells.to_numpy(), people, write, is_named_like_an_id(name))
         if missing and _is_common(bins, people)[0]:
             named["is missing"] = np.arange(bins.max() + 1) == 0
         if named:
@@ -70,7 +70,7 @@ def conditions_of(data: ParsedData, rows: Array, *, missing: bool = True) -> lis
 def _nameable(data: ParsedData, one_each: Array) -> Iterator[tuple[Hashable, pd.Series]]:
     barred = {data.entity, data.weight, data.test, *data.ignored}
     for name in data.raw.columns:
-        if name in data.sensitive or not (name in barred or is_named_like_an_id(name)):
+        if name in data.sensitive or name not in barred:
             column = data.tidy(name)
             if not names_rows(data, name, column, one_each):
                 yield name, column
@@ -95,12 +95,12 @@ def _of_categories(values: Values, people: Array) -> tuple[Array, dict[str, Arra
 
 
 def _of_numbers(
-    numbers: Array, people: Array, write: Callable[[float], str]
+    numbers: Array, people: Array, write: Callable[[float], str], are_codes: bool
 ) -> tuple[Array, dict[str, Array]]:
-    """Bin 0 is for missing cells. A few common numbers may be codes, so each is a bin."""
+    """Bin 0 is for missing cells. Each common code is a bin, and a few numbers may be codes."""
     is_known = ~np.isnan(numbers)
     distinct = np.sort(pd.unique(numbers[is_known]))
-    are_codes = len(distinct) <= _MOST_CODES
+    are_codes = are_codes or len(distinct) <= _MOST_CODES
     if are_codes:
         codes = np.where(is_known, distinct.searchsorted(numbers) + 1, 0)
         cuts = distinct[_is_common(codes, people)[1:]]

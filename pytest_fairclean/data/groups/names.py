@@ -26,6 +26,13 @@ def name_bands(edges: Sequence[float]) -> list[str]:
     return [f"under {written[0]}", *between, f"from {written[-1]}"]
 
 
+def name_shared(numbers: Array) -> dict[float, str]:
+    """Name the numbers that a crowd shares, the commonest first."""
+    distinct, counts = np.unique(numbers, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    return {distinct[at]: _written(distinct[at]) for at in order if counts[at] >= _CROWD}
+
+
 def name_ranges(first: Array, second: Array) -> list[str] | None:
     """Name two groups of numbers by the bound between them, or return None if they overlap."""
     if first.max() < second.min():

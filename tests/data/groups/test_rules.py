@@ -4,7 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytest_fairclean import Against, Bands, DataError, Dataset, Predictions, UsageError, assess
+from pytest_fairclean import (
+    Against,
+    Bands,
+    DataError,
+    Dataset,
+    MissingValues,
+    Predictions,
+    UsageError,
+    assess,
+    audit,
+)
 from pytest_fairclean.data.dataset import parsed
 from pytest_fairclean.data.generated import applicants
 
@@ -36,6 +46,31 @@ def test_bands_begin_at_their_edges_as_in_pandas(written):
     truth = pd.cut(ages, [0, 25, 40, 62, 120], right=False, labels=names)
     assert [age.groups[code] for code in age.codes[:-1]] == truth[:-1].tolist()
     assert (age.codes[-1], len(age.pairs()[0])) == (-1, 6)
+
+
+@pytest.mark.parametrize("rule", [Bands([9, 17]), lambda code: code < 13], ids=["bands", "sides"])
+@pytest.mark.parametrize("is_harmed", [False, True])
+def test_ranges_of_a_few_numbers_do_not_hide_one_codes_harm(rule, is_harmed):
+    rows = np.arange(9600)
+    code = rows % 24 + 1
+    is_hit = (rows // 24 % 20 == 0) | (is_harmed & np.isin(code, [3, 12, 13, 21]) & (rows % 5 < 1))
+    frame = pd.DataFrame({"code": code, "pay": np.where(is_hit, np.nan, rows / 7), "x": rows / 3})
+    data = Dataset(frame.assign(hired=~is_hit), sensitive={"code": rule})
+    gates = (
+        lambda: audit(data, MissingValues()).assert_no_disparity(0.05),
+        lambda: assess(data, Predictions("hired")).assert_gap_below("demographic_parity", 0.08),
+    )
+    for gate in gates:
+        if is_harmed:
+            with pytest.raises(AssertionError, match="finer groups"):
+                gate()
+        else:
+            gate()
+
+
+def test_neither_a_rare_number_nor_one_of_many_is_a_group():
+    assert attribute([1, 2, 3] * 10 + [77], Bands([2])).pooled.groups == ["1", "2", "3"]
+    assert attribute(np.arange(900) % 60, Bands([40])).pooled is None
 
 
 def test_a_float32_at_an_edge_is_in_the_band_that_begins_there():
