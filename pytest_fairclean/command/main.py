@@ -4,10 +4,10 @@ import argparse
 import ast
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from ..errors import FaircleanError, UsageError
+from .placement import place_for
 
 _SET = "To pass an argument that has no option of its own, use --set, as in --set skiprows=2."
 
@@ -33,8 +33,8 @@ def _parser() -> argparse.ArgumentParser:
     init = commands.add_parser(
         "init",
         help="write a first test for a table",
-        description="Write a first test for a table into this folder. Nothing is overwritten. "
-        "On a terminal, you are asked for what you leave out.",
+        description="Write a first test for a table into this folder, or into pytest's testpaths. "
+        "Nothing is overwritten. On a terminal, you are asked for what you leave out.",
     )
     init.add_argument("file", nargs="?", metavar="FILE", help="a CSV, Parquet or Excel file")
     init.add_argument("--label", metavar="COLUMN", help="the column that your model predicts")
@@ -74,7 +74,7 @@ def _option(text: str) -> tuple[str, Any]:
 
 
 def _init(given: argparse.Namespace) -> None:
-    target = Path("fairclean.toml" if given.toml else "test_fairness.py")
+    target = place_for("fairclean.toml" if given.toml else "test_fairness.py")
     if target.exists() or target.is_symlink():
         raise UsageError(f"{target} exists, and is left as it is. Rename it, and run this again.")
     # These take seconds to import, which --help should not wait for.
@@ -82,7 +82,8 @@ def _init(given: argparse.Namespace) -> None:
     from .questions import described
     from .summary import summary
 
-    start = described(given.file, given.label, given.favorable, given.sensitive, dict(given.set))
+    roles = given.label, given.favorable, given.sensitive
+    start = described(given.file, *roles, dict(given.set), target.parent)
     content = (as_toml if given.toml else as_python)(start).encode()
     with target.open("xb") as file:
         file.write(content)

@@ -1,6 +1,7 @@
 """From the command's arguments, and the user's answers, to the arguments of `Dataset`."""
 
 import inspect
+import os
 import sys
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,9 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from ..data.columns.conventions import Conventions
+from ..data.columns.tidy import as_list
 from ..data.dataset import Dataset, parsed
+from ..data.groups.attributes import MAX_CODES
 from ..data.groups.rules import Bands
 from ..data.parsed import ParsedData
 from ..data.roles.labels import read_label
@@ -20,8 +23,8 @@ from ..data.sources.reading import read_source
 from ..errors import FaircleanError, UsageError, listing
 
 _T = TypeVar("_T")
-_MOST_CODES = 20
-"""A sensitive column with more numbers than this is cut into bands."""
+_FEW = 20
+"""Among more numbers than this, "age=40" is more likely to mean a bound than a value."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Start:
     """A table, and the arguments that are shown to read it."""
 
     source: str
-    """Its path from the working folder."""
+    """Its path from the folder of the test."""
     arguments: dict[str, Any]
     data: ParsedData
     left_out: list[Hashable]
@@ -42,8 +45,9 @@ def described(
     favorable: list[str] | None,
     sensitive: Sequence[str | None] | None,
     options: dict[str, Any],
+    folder: Path,
 ) -> Start:
-    """Read a table, and settle the roles of its columns."""
+    """Read a table, and settle the roles of its columns for a test in `folder`."""
     own = inspect.signature(Dataset).parameters
     if both := {"source", "label", "favorable", "sensitive"} & set(options):
         raise UsageError(f"{listing(both)} is not for --set. See fairclean init --help.")
@@ -66,8 +70,9 @@ def described(
         favorable = [_settled(None, outcome, "--favorable", question)]
     question = f"{columns} Which make the groups to compare? Separate them with commas."
     rules: dict[Hashable, Any] = {}
+    coded = [column_named(raw, name) for name in as_list(options.get("categorical"))]
     for each in sensitive or [None]:
-        rules |= _settled(each, partial(_rules, raw), "--sensitive", question)
+        rules |= _settled(each, partial(_rules, raw, coded), "--sensitive", question)
     arguments = {
         "label": column,
         "favorable": favorable[0] if len(favorable) == 1 else favorable,
@@ -80,7 +85,7 @@ def described(
     if data.features.shape[1] == 0:
         raise UsageError(f"{path} has no column for a model to read. {columns}")
     arguments["features"] = arguments.pop("features", data.features.columns.tolist())
-    return Start(_from_here(path), arguments, data, data.identifiers)
+    return Start(_seen_from(folder, path), arguments, data, data.identifiers)
 
 
 def _settled(given: str | None, read: Callable[[str], _T], flag: str, question: str) -> _T:
@@ -114,30 +119,44 @@ def _outcome(labels: pd.Series, options: dict[str, Any], text: str) -> str:
     return text
 
 
-def _rules(raw: pd.DataFrame, text: str) -> dict[Hashable, Any]:
+def _rules(raw: pd.DataFrame, coded: list[Hashable], text: str) -> dict[Hashable, Any]:
     """Read "sex=Male,age". A column's whole name is never split."""
     rules: dict[Hashable, Any] = {}
     for part in [text] if text in raw.columns else map(str.strip, text.split(",")):
         name, _, privileged = (part, "", "") if part in raw.columns else part.partition("=")
         column = _column(raw, name if name in raw.columns else name.strip())
-        rules[column] = privileged.strip() or _bands(raw[column])
+        value = privileged.strip() or None
+        rules[column] = value if column in coded else _rule(raw[column], value)
     return rules
 
 
-def _bands(cells: pd.Series) -> Bands | None:
-    """Cut a column of many numbers into thirds, since each number is too small a group."""
+def _rule(cells: pd.Series, privileged: str | None) -> str | Bands | None:
     if cells.dtype.kind in "Mm":
-        return None
+        return privileged
     numbers = pd.to_numeric(cells, errors="coerce").dropna()
-    if numbers.nunique() <= _MOST_CODES:
-        return None
+    count = numbers.nunique()
+    if privileged is None:
+        return _thirds(numbers) if count > MAX_CODES else None
+    if count > _FEW:
+        name = cells.name
+        raise UsageError(
+            f"{name}={privileged} would compare people of exactly {privileged} with all others, "
+            f"and {name!r} has {count:,} numbers. To cut it there, pass --sensitive {name}, and "
+            f"give it Bands with the edge {privileged} in the file that is written. If the numbers "
+            f"are codes, add --set categorical={name}."
+        )
+    return privileged
+
+
+def _thirds(numbers: pd.Series) -> Bands:
+    """Cut a column of many numbers into thirds, since each number is too small a group."""
     edges = numbers.quantile([1 / 3, 2 / 3], interpolation="higher")
     above_least = numbers[numbers > numbers.min()].min()
     return Bands(sorted({float(max(edge, above_least)) for edge in edges}))
 
 
-def _from_here(path: Path) -> str:
+def _seen_from(folder: Path, path: Path) -> str:
     """Give a path that still works when the folder is checked out elsewhere, if there is one."""
-    if path.is_absolute() and path.is_relative_to(Path.cwd()):
-        path = path.relative_to(Path.cwd())
+    if path.absolute().is_relative_to(Path.cwd()):
+        path = Path(os.path.relpath(path, folder.resolve()))
     return path.as_posix()

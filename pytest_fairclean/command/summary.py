@@ -35,7 +35,8 @@ def summary(start: Start, target: Path) -> str:
         )
     paragraphs += [
         f"{name!r} has many numbers, so it is cut into bands at {listing(edges_of(rule))}. "
-        "Move the edges to where your rules or the law put them."
+        "Move the edges to where your rules or the law put them. If the numbers are codes, "
+        f"bands would hide a group's harm, so start again with --set categorical={name}."
         for name, rule in rules_of(start).items()
         if isinstance(rule, Bands)
     ]

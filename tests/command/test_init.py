@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from pytest_fairclean.command.main import main
+from pytest_fairclean.command.placement import place_for
 from pytest_fairclean.data.generated import applicants
 
 from .. import report_support  # noqa: F401 (loads what pytester would forget)
@@ -126,6 +127,7 @@ def test_nothing_is_overwritten(kind, pytester, capsys):
         ((*ROLES, "--label", "repayd"), "Did you mean 'repaid'?"),
         ((*ROLES, "--favorable", "good"), "'good'"),
         ((*ROLES, "--set", "skiprow=1"), "Did you mean 'skiprows'?"),
+        ((*ROLES, "--sensitive", "debt=40"), "exactly 40"),
         ((*ROLES, "--set", "label=job"), "not for --set"),
     ],
 )
@@ -134,6 +136,47 @@ def test_a_mistake_writes_nothing(arguments, message, pytester, capsys):
     assert main(["init", "loans.csv", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert not Path("test_fairness.py").exists()
+
+
+@pytest.mark.parametrize(
+    ("codes", "flags", "rule"),
+    [
+        (25, ["origin"], 'sensitive = ["sex", "origin"]'),
+        (60, ["origin"], "origin = { Bands = ["),
+        (60, ["origin", "--set", "categorical=origin"], 'sensitive = ["sex", "origin"]'),
+        (60, ["origin=3", "--set", "categorical=origin"], 'origin = "3"'),
+        (5, ["origin=3"], 'origin = "3"'),
+    ],
+)
+def test_codes_are_not_cut_into_bands(codes, flags, rule, pytester):
+    loans(600).assign(origin=np.arange(600) % codes).to_csv("loans.csv", index=False)
+    assert main(["init", "loans.csv", *ROLES, "--toml", "--sensitive", *flags]) == 0
+    assert rule in Path("fairclean.toml").read_text()
+
+
+@BOTH_KINDS
+def test_a_bare_pytest_runs_what_was_written_under_testpaths(kind, pytester):
+    loans(400).to_csv("loans.csv", index=False)
+    pytester.makeini("[pytest]\ntestpaths = checks")
+    pytester.mkdir("checks")
+    assert main(["init", "loans.csv", *ROLES, *kind]) == 0
+    assert len(checks_of_a_run(pytester)) == 2
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "folder"),
+    [
+        ("pyproject.toml", "[tool.pytest.ini_options]\ntestpaths = ['absent', 'che*']", "checks"),
+        ("pyproject.toml", "[tool.pytest]\ntestpaths = ['checks']", "checks"),
+        ("setup.cfg", "[tool:pytest]\ntestpaths =\n  checks", "checks"),
+        ("pytest.ini", "[pytest]\ntestpaths = checks .", ""),
+        ("pyproject.toml", "[project]\nname = 'loans'", ""),
+    ],
+)
+def test_testpaths_is_read_from_each_kind_of_file(file, text, folder, pytester):
+    pytester.mkdir("checks")
+    Path(file).write_text(text)
+    assert place_for("fairclean.toml") == Path(folder, "fairclean.toml")
 
 
 class Terminal(io.StringIO):
