@@ -29,6 +29,7 @@ _TAKE_CODE = {
 _BY_OWN_NAME = {"cleanings", "models", "sensitive"}
 """The keys of their tables are the user's words, and the values may be calls."""
 _BY_COLUMN = {"na_values", "date_format", "dtype", "converters"}
+TABLES_OF_COLUMNS = {"sensitive", *_BY_COLUMN}
 _SLOW_TO_MAKE = {"Dataset", "Cleaned", "Project"}
 
 _READERS = pd.read_csv, pd.read_excel, pd.read_parquet

@@ -8,10 +8,11 @@ from typing import Any
 from ..checks.arguments import require_arguments
 from ..checks.result import Result
 from ..context import current, using
+from ..data.columns.tidy import as_list
 from ..data.dataset import Dataset
 from ..errors import CheckFailed, UsageError
 from ..settings import Settings
-from .arguments import argument, arguments, call_of, parameters_of, require_keys
+from .arguments import TABLES_OF_COLUMNS, argument, arguments, call_of, parameters_of, require_keys
 from .calls import Call, Imported, is_plain, made, under
 from .names import exported_functions, inside, methods_of, returned_by, variants_of
 from .text import BACKSLASHES, literal, read_toml
@@ -100,8 +101,13 @@ class _Data:
         self._read(shared)
 
     def over(self, own: Any) -> Table:
-        """Lay a check's keys over the file's."""
-        return self._shared | _table(own)
+        """Lay a check's keys over the file's. A table of columns adds to the file's columns."""
+        table = self._shared | _table(own)
+        for key in TABLES_OF_COLUMNS & self._shared.keys() & own.keys():
+            if own[key] and isinstance(own[key], dict):
+                with under(key):
+                    table[key] = _by_column(key, self._shared[key]) | own[key]
+        return table
 
     def with_keys(self, own: Any) -> Call:
         """Give the call that makes a `Dataset`. Equal tables share one, and so are read once."""
@@ -127,6 +133,16 @@ class _Data:
             with under("source"):
                 raise UsageError(f"The path reads as {source!r}. {BACKSLASHES}")
         return own
+
+
+def _by_column(key: str, shared: Any) -> Table:
+    if isinstance(shared, dict):
+        return shared
+    if key == "sensitive":
+        return {name: {} for name in as_list(shared)}
+    raise UsageError(
+        f"This would drop the {key} that [data] gives to all columns. Give it by column there too."
+    )
 
 
 def _assertions_of_check(table: Table, data: _Data) -> list[Call]:
