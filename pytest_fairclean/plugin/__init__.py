@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from . import options
-from .coverage import LEFT_OUT, LeftOut
+from .coverage import LEFT_OUT, LeftOut, holds_checks
 from .fixture import fairclean
 from .root_folder import pytest_load_initial_conftests
 
@@ -41,7 +41,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if not f".{file_path.name.lower()}".endswith(".fairclean.toml"):
+    if not holds_checks(file_path):
         return None
     from .toml_files import ChecksFile
 

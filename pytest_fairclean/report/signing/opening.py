@@ -11,7 +11,7 @@ from ..wording import risks
 from ..wording.words import Detail, counted, some
 from . import glossary, sentences
 from .prose import capitalized, listed
-from .results import Result, remark_on, result_of
+from .results import Result, groups_set_aside, remark_on, result_of
 
 _UNDECIDED = Result.QUESTION, Result.UNSURE, Result.NO_GAIN
 _NOUNS = {Result.CRASHED: "test", Result.SKIPPED: "test", Result.UNJUDGED: "result"}
@@ -130,6 +130,12 @@ def _cautions(run: Run, lines: Sequence[Line]) -> Iterator[str]:
             f"The team's tests expect or allow the failure of {_numbers(excused)}. "
             "That does not make it an accepted risk."
         )
+    by_groups: dict[str, list[Line]] = {}
+    for each in lines:
+        for groups in dict.fromkeys(groups_set_aside(each.entry.check)):
+            by_groups.setdefault(groups, []).append(each)
+    for groups, own in by_groups.items():
+        yield f"Set aside as too small, and not judged in {_numbers(own)}, by {groups}."
     if run.cut_short:
         yield f"Checks may be missing, as the run was cut short: {run.cut_short}."
     left_out = []

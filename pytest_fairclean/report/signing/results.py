@@ -12,6 +12,7 @@ from ..wording import passes
 
 _ASKING = Degenerate, Disagreement, Question, Saturated
 """The reasons that more rows would not remove."""
+_SET_ASIDE = "set aside by min_group_size in "
 
 
 class Result(Enum):
@@ -66,6 +67,12 @@ def _asks(check: Check) -> bool:
     return any(isinstance(reason, _ASKING) for each in findings[:1] for reason in each.reasons)
 
 
+def groups_set_aside(check: Check | None) -> list[str]:
+    """List by attribute the groups that a check did not judge, as in "race: Inuit (40 rows)"."""
+    notes = check.notes if check else []
+    return [note.partition(_SET_ASIDE)[2] for note in notes if _SET_ASIDE in note]
+
+
 def remark_on(entry: Entry) -> str:
     """Give what a reader must know beside the result, if anything."""
     if entry.outcome == "xfailed":
@@ -75,4 +82,6 @@ def remark_on(entry: Entry) -> str:
     check = entry.check
     if check and check.passed and (check.warnings or passes.clear_loss(check)):
         return "with a warning"
+    if check and check.passed and groups_set_aside(check):
+        return "not for all groups"
     return "on a rerun" if entry.reruns else ""

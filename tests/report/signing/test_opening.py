@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
+from pytest_fairclean import Dataset, MissingValues, audit
+from pytest_fairclean.context import Context, using
 from pytest_fairclean.report.records.checks import AcceptedRisk, Selection
 from pytest_fairclean.report.records.reasons import Disagreement, Question, TooFewPeople, Way
 from pytest_fairclean.report.records.run import Commit, Coverage, Entry, Run
@@ -154,3 +157,15 @@ def test_a_tests_id_becomes_a_name(test, name):
 )
 def test_advice_goes_and_facts_stay(text, expected):
     assert without_advice(text) == (expected or text)
+
+
+@pytest.mark.parametrize("least", [0, 500])
+def test_groups_that_were_set_aside_are_named(least):
+    frame = pd.DataFrame({"race": ["a", "b"] * 900 + ["c"] * 300, "pay": range(2100)})
+    data = Dataset(frame, sensitive="race", features=["pay"], min_group_size=least)
+    checks = []
+    with using(Context(on_check=checks.append)):
+        audit(data, MissingValues()).assert_no_disparity(0.05)
+    page = page_of(Entry(test="t", outcome="passed", headline="", check=checks[0]))
+    caution = "Set aside as too small, and not judged in check 1, by race: c (300 rows)."
+    assert (page.cautions, page.tone) == (([caution], "open") if least else ([], "good"))
