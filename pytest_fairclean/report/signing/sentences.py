@@ -147,7 +147,7 @@ def system_of(check: Check) -> str:
 def _cut_off(check: Check) -> str:
     if check.scale is not None:
         return f"amounts of {check.data.label or 'its prediction'}, with no cut-off"
-    if isinstance(check, AssessmentCheck) and check.thresholds:
+    if isinstance(check, AssessmentCheck | SweepCheck) and check.thresholds:
         return f"cut-off at {listed(f'{each:g}' for each in check.thresholds)}"
     if isinstance(check, AssessmentCheck) and check.selections:
         before, after = (_rule(vars(check.selections[side])) for side in (0, -1))
