@@ -103,6 +103,8 @@ def test_every_pair_of_groups_is_checked_and_the_worst_leads():
         threshold=0.6,
     )
     table, sizes = result.table("equal_opportunity"), frame["region"].value_counts()
+    assert (table["group"] == "everyone else").sum() == 1
+    table = table[table["group"] != "everyone else"]
     assert len(table) == 15
     assert (sizes[table["reference"]].to_numpy() >= sizes[table["group"]].to_numpy()).all()
     hits_east = (table[["group", "reference"]] == "east").any(axis=1)
@@ -120,17 +122,15 @@ def test_intersect_adds_crossed_groups():
     assert crossed.groups[0] == "male & north or south"
     expected = (frame["sex"] == "male") & frame["region"].isin(["north", "south"])
     np.testing.assert_array_equal(crossed.codes == 0, expected)
-    assert len(quick(data, []).table("equal_opportunity")) == 1 + 1 + 6
+    assert len(quick(data, []).table("equal_opportunity")) == 1 + 1 + 6 + 1  # and everyone else
 
 
-def test_a_small_group_blocks_a_pass_until_it_is_set_aside():
+def test_a_tiny_group_is_named_whether_it_is_pooled_or_set_aside():
     frame = loans(6000)
     frame.loc[:4, "sex"] = "other"
     data = dataset(frame, sensitive=["sex"])
-    with pytest.raises(
-        AssertionError, match=r"other has fewer than 10 people[\s\S]*min_group_size"
-    ):
-        quick(data).assert_not_worse("equal_opportunity", tolerance=0.1)
+    pooled = last_check(quick(data).assert_not_worse, tolerance=0.1)
+    assert {each["group"] for each in pooled["looser_bounds"]} >= {"other"}
     check = last_check(quick(data, min_group_size=30).assert_not_worse, tolerance=0.1)
     assert check["passed"]
     assert "set aside by min_group_size in sex: other (5 rows)" in check["notes"]
