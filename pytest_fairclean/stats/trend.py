@@ -81,6 +81,10 @@ class Course:
     def _clearest(self) -> int:
         return int(self._reached(-self._reach(self._corrected(np.array(2.0)))).argmax())
 
+    def high(self, z: float) -> float:
+        """Bound the growth from `start` to `end`, whatever the worse fits allow."""
+        return self._reached(self._reach(np.array(z)))[self._clearest]
+
     def without_scatter(self) -> "Course":
         return replace(self, scatter=0 * self.scatter)
 

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from ...report.records.nightly import Drift
-from ...stats.verdicts import INCONCLUSIVE, WORSE, Judgement, Limits, judge
+from ...stats.verdicts import INCONCLUSIVE, WORSE, Judgement, Limits, critical_value, judge
 from .courses import TOO_SMALL, Followed, Pair, Timeline
 
 NO_DRIFT = "no drift"
@@ -42,7 +42,8 @@ def _judged(pairs: Sequence[Pair], limits: Limits, alpha: float) -> list[Drift]:
         judge([each.without_scatter().growth for each in courses], beyond_wobble, alpha),
         strict=True,
     )
-    return [_decided(pair, list(islice(judgements, len(pair.courses)))) for pair in pairs]
+    z = critical_value(alpha)
+    return [_decided(pair, list(islice(judgements, len(pair.courses))), z) for pair in pairs]
 
 
 def _gravity(drift: Drift) -> tuple[int, bool, float]:
@@ -52,7 +53,7 @@ def _gravity(drift: Drift) -> tuple[int, bool, float]:
     return _GRAVITY.index(drift.verdict), is_vague, -(figure or 0)
 
 
-def _decided(pair: Pair, judgements: Sequence[tuple[Judgement, Judgement]]) -> Drift:
+def _decided(pair: Pair, judgements: Sequence[tuple[Judgement, Judgement]], z: float) -> Drift:
     """Decide by each course's judgement, and by the one that sampling alone would give."""
     if not judgements:
         return pair.drift
@@ -73,6 +74,6 @@ def _decided(pair: Pair, judgements: Sequence[tuple[Judgement, Judgement]]) -> D
         end=course.end,
         growth=own[at].estimate,
         low=own[at].low,
-        high=own[at].high,
+        high=course.high(z),
         most=max(0, *(each.high for each in own)),
     )

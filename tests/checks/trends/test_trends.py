@@ -59,6 +59,7 @@ def test_only_growth_fails(gaps, words):
 def test_a_large_step_is_not_taken_for_scatter(later):
     check = last_check(audited(0.6 * (PROGRESS[::-1] < later / 9.5), 4000)[1].assert_no_drift)
     assert (check["verdict"], check["drifts"][0]["later_periods"]) == ("worse", later)
+    assert 0.4 < check["drifts"][0]["low"] < 0.6 < check["drifts"][0]["high"] < 0.8
 
 
 @pytest.mark.parametrize(("swing", "verdict"), [(0.6, "inconclusive"), (0.02, "no drift")])
