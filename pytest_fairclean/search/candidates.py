@@ -95,7 +95,7 @@ class Grid:
                 self.cleanings.values[number // count],
                 by_pair[self._own[number]],
                 by_pair[self._referenced[number]],
-                stages and stages.further(self._referenced[number]),
+                stages.further(self._referenced[number]) if stages else None,
             )
             for number in range(len(sides))
         ]

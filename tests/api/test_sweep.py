@@ -101,7 +101,10 @@ def test_best_is_the_most_accurate_of_the_harmless(mixed):
     choice = mixed.best(RECALL)
     accuracy = mixed.table("accuracy").set_index("cleaning")["cleaned"]
     assert accuracy.idxmax() == "harmful 3"
-    assert choice.name == accuracy.drop("harmful 3").idxmax()
+    safe = list(choice.table().query("safe")["cleaning"])
+    assert len(safe) > 1
+    assert "harmful 3" not in safe
+    assert choice.name == accuracy[safe].idxmax()
     assert choice.model == "log-reg"
     choice.comparison.assert_not_worse(RECALL)
 

@@ -16,6 +16,7 @@ from ...evaluation.evaluate import Pair
 from ...evaluation.execution.luck import ENOUGH_REPEATS, need_more_repeats
 from ...evaluation.splitting.folds import may_stop_within_repeat, second_repeat_helps
 from ...evaluation.splitting.repeats import LARGE_ROWS, Repeats, has_fixed_splits
+from ...evaluation.systems.dropped import decide
 from ...evaluation.systems.side import has_one_model
 from ...report.records.checks import Finding
 from ...stats.verdicts import critical_value
@@ -93,7 +94,7 @@ class ComparisonStages(Stages):
         if has_fixed_splits(study.data) or not study.is_trained:
             return None
         (trial,) = study.trials(self._folds)
-        if not are_alike(trial.baseline.output, trial.cleaned.output):
+        if not are_alike(*decide(trial).sides):
             return None
         stage = self._at(self._folds)
         return stage if is_unchanged(stage.readings) else None

@@ -146,8 +146,7 @@ class ModelData:
             training.weights,
             str(training.seed),
             # How we read a column decides how it is encoded, if it has to be.
-            hash_tidy(training.rows.tidy, np.arange(len(training.label))),
-            hash_tidy(self.table.features, self.test),
+            hash_tidy(self.table.features, np.append(np.sort(self.train), self.test)),
         )
 
     @cached_property
