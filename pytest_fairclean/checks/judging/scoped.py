@@ -19,9 +19,10 @@ from ...stats.verdicts import WORSE, Judgement, Limits
 from .evidence import Evidence, Pending, Quantity
 from .reasons import too_uneven
 
+_MOST_LEFT_OUT = 0.2
 _FEW_COUNTERPARTS = (
     "a control nearly tells the groups apart, so it cannot explain their gap. Take it out of "
-    "controls=, or judge the raw gap."
+    "controls=, merge its categories, or judge the raw gap."
 )
 
 
@@ -66,6 +67,7 @@ class ScopedEvidence(Evidence):
                 pending += alone.gaps(metric, quantity, **options)
                 continue
             uneven = self._uneven_groups(metric, attribute, of_change="signed" in options)
+            has_reference = attribute.has_privileged or attribute.is_against_first
             parts = []
             for pair in pairs:
                 evidence = self.between(attribute, *pair)
@@ -73,7 +75,8 @@ class ScopedEvidence(Evidence):
                     replace(metric, rates=(self.adjusted,)), quantity, **options
                 )
                 finding = replace(part.findings[0], of_many=len(attribute.groups) > 2)
-                finding = too_uneven(evidence.questioned(finding), uneven)
+                finding = evidence.questioned(finding, has_reference and pair[0] == 0)
+                finding = too_uneven(finding, uneven)
                 parts.append(replace(part, findings=[finding]))
             pending.append(_joined(parts))
         return pending
@@ -103,16 +106,19 @@ class ScopedEvidence(Evidence):
         overlap = self.adjusted.overlap(self.outcomes, two.codes)
         return two.sizes(rows), two.sizes(rows[:0] if overlap is None else rows[overlap.kept])
 
-    def questioned(self, finding: Finding) -> Finding:
-        """Give a finding a reason if it leaves out most of its smaller group."""
+    def questioned(self, finding: Finding, has_reference: bool) -> Finding:
+        """Give a finding a reason if it leaves out much of the smaller or the protected group."""
         rows, kept = self.counterparts
-        smaller = rows.argmin()
-        if rows[smaller] < MIN_PEOPLE or 2 * kept[smaller] >= rows[smaller]:
+        if rows.min() < MIN_PEOPLE:
+            return finding
+        concerned = [int(rows.argmin()), *([1] if has_reference else [])]
+        own = min(concerned, key=lambda group: kept[group] / rows[group])
+        if rows[own] - kept[own] <= _MOST_LEFT_OUT * rows[own]:
             return finding
         groups = self.attributes[0].groups
         why = (
-            f"only {kept[smaller]:,} of the {rows[smaller]:,} rows of {groups[smaller]} have "
-            f"controls like anyone's in {groups[1 - smaller]}"
+            f"only {kept[own]:,} of the {rows[own]:,} rows of {groups[own]} have "
+            f"counterparts with like controls in {groups[1 - own]}"
         )
         return replace(finding, reasons=(Question(why=why, advice=_FEW_COUNTERPARTS),))
 

@@ -25,6 +25,7 @@ from ..judging.gates import Gate
 from ..judging.groups import FINER_GROUPS
 from ..judging.readings import Readings, SecondOpinion
 from ..judging.scoped import ScopedEvidence
+from ..judging.smaller_group import over_smaller_group, with_graver
 from ..unsaid.cut_offs import as_risk_at, at_threshold
 
 
@@ -128,6 +129,8 @@ class ScopedReadings(Readings):
     """Readings that are judged in each of some views. `evidence` is still the plain one."""
 
     views: Sequence[View] = field(default=(), kw_only=True)
+    smaller: "ScopedReadings | None" = field(default=None, kw_only=True)
+    """The same views, with adjusted gaps averaged over the smaller group alone."""
 
     @classmethod
     def of(cls, trial: Trial, readings: Readings, scope: Scope, gate: Gate) -> "ScopedReadings":
@@ -162,14 +165,21 @@ class ScopedReadings(Readings):
             for threshold in {*ends[:1], *ends[-1:]}:
                 cut_off = CutOff(threshold, None, run.side.cut_off.higher_is_better)
                 cut_off.require_in_range(scores, run.side.name)
-        return cls(readings.evidence, views=[view(each) for each in cuts])
+        views = [view(each) for each in cuts]
+        if adjusted is None:
+            return cls(readings.evidence, views=views)
+        own = [each._replace(readings=_mapped(each.readings, over_smaller_group)) for each in views]
+        return cls(readings.evidence, views=views, smaller=cls(readings.evidence, views=own))
 
     def findings(self, gate: Gate, alpha: float | None = None) -> list[Finding]:
-        return [
+        findings = [
             replace(finding, threshold=None if _is_of_scores(gate, finding) else view.threshold)
             for view in self.views
             for finding in self._found(view.readings, self.gate_in(view, gate), alpha)
         ]
+        if self.smaller is None:
+            return findings
+        return with_graver(findings, self.smaller.findings(gate, alpha), gate)
 
     def _found(self, readings: Readings, gate: Gate, alpha: float | None) -> list[Finding]:
         """Judge one view. A second opinion tests at its evidence's level, so lower that for it."""
@@ -214,7 +224,8 @@ def main_evidence(readings: Readings) -> list[Evidence]:
     """List the evidence that gives the figures, at each threshold if there are any."""
     if not isinstance(readings, ScopedReadings):
         return [readings.evidence]
-    return [view.readings.evidence for view in readings.views]
+    smaller = readings.smaller.views if readings.smaller else []
+    return [view.readings.evidence for view in [*readings.views, *smaller]]
 
 
 def adjusted_measure(data: ParsedData) -> Adjusted:

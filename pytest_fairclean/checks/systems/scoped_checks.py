@@ -12,6 +12,7 @@ from ...evaluation.trial import Trial
 from ...report.records.checks import Accuracies, AssessmentCheck, ComparisonCheck, Finding
 from ...report.records.findings import LooserBound
 from ...report.records.scores import AdjustedGap
+from ...report.wording.scores import left_out_warnings
 from ...stats.metrics import is_adjustable, is_of_scores
 from ...stats.scores import CALIBRATION
 from ..describing.scores import describe_adjusted, describe_calibration, describe_thresholds
@@ -23,7 +24,6 @@ from .stages import repeats_for_luck
 
 _C = TypeVar("_C", bound=AssessmentCheck)
 
-_MANY_LEFT_OUT = 0.1
 _KEYS = ["attribute", "group", "reference", "threshold"]
 
 
@@ -79,7 +79,7 @@ class Scoped:
         """
         gate = self.gate
         view = self.views[0]
-        if isinstance(self.readings, ScopedReadings) and self.scope.thresholds:
+        if isinstance(self.readings, ScopedReadings):
             findings = gravest_first(self.readings.findings(gate), harm)
             shown = [gate.presented(each) for each in findings]
             view = self.readings.view_at(findings[0].threshold)
@@ -152,14 +152,8 @@ class Scoped:
             notes.append(f"the two sides' own cut-offs differ{move}, so those are judged too")
         elif self.scope.thresholds and self.gate.of_change and bool(before) != bool(after):
             notes.append("only one side has a cut-off of its own, so that one is not judged")
-        if self.scope.adjusted and gaps:
-            most = max(gaps, key=lambda each: each.left_out / each.rows)
-            if most.left_out > _MANY_LEFT_OUT * most.rows:
-                notes.append(
-                    f"the adjusted gap of {most.reference} and {most.group} ({most.attribute}) "
-                    f"leaves out {most.left_out:,} of their {most.rows:,} rows, which have no "
-                    "counterpart in the other group"
-                )
+        if self.scope.adjusted:
+            notes += left_out_warnings(gaps)
         return notes
 
     def table(self, findings: Sequence[Finding], table: pd.DataFrame) -> pd.DataFrame:
