@@ -161,7 +161,8 @@ def _describe(
 ) -> CandidateSummary:
     """The wider interval may only make passing harder: what is worse on its own stays worse."""
     strict = {(each.subject, each.threshold): each for each in among_many}
-    findings = [_stricter(own, strict.get((own.subject, own.threshold), own)) for own in alone]
+    findings = [_stricter(own, strict.pop((own.subject, own.threshold), own)) for own in alone]
+    findings += strict.values()  # some findings show only where they fail
     verdict = gravest_first(findings, lambda each: each.high)[0].verdict
     gravest = gravest_first(findings, lambda f: f.worsening if verdict == WORSE else _excess(f))[0]
     evidence = candidate.against_reference[1].evidence
