@@ -73,6 +73,23 @@ def test_noise_is_no_subgroup(rate):
     assert sum(bool(flagged_subgroups(CONDITIONS, each, by=0)) for each in draws(40, rate)) <= 2
 
 
+def test_a_condition_on_few_values_is_kept_where_it_helps_and_not_added_where_it_does_not():
+    is_old, is_woman = (FRAME["age"] > 86).to_numpy(), (FRAME["sex"] == "f").to_numpy()
+    for planted, length in (is_old & is_woman, 2), (is_old, 1):
+        found = [flagged_subgroups(CONDITIONS, each) for each in draws(20, 0.07 + 0.25 * planted)]
+        assert sum(len(each[0].conditions) == length for each in found if each) >= 18
+
+
+@pytest.mark.parametrize("share", [0.012, 0.017, 0.035, 0.07])
+def test_some_cut_fits_a_small_share_at_either_end(share):
+    # The numbers are evenly spread, since in a thin tail privacy makes the cuts rounder.
+    ranks = FRAME["cost"].rank(pct=True).to_numpy()
+    costs = conditions_in(FRAME.assign(cost=ranks))[-1]
+    named = costs.members[:, costs.bins]
+    for end in ranks <= share, ranks > 1 - share:
+        assert ((named & end).sum(axis=1) / (named | end).sum(axis=1)).max() >= 0.8
+
+
 def test_two_subgroups_are_both_listed_once():
     (flags,) = draws(1, 0.03 + 0.6 * PLANTED + 0.1 * (FRAME["ward"] == 3).to_numpy())
     first, second = flagged_subgroups(CONDITIONS, flags)

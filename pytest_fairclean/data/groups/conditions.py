@@ -22,7 +22,9 @@ from .values import Values
 
 _LEAST_SHARE = 0.005
 """A rarer value may be one person's, even if it has many rows."""
-_QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99, 1]
+_TAIL = np.array([0, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.075])
+"""Each step adds at most half, so that some cut fits a small subgroup at either end."""
+_QUANTILES = np.r_[_TAIL, np.arange(2, 19) / 20, 1 - _TAIL]
 _MOST_CODES = 20
 _MOST_DIGITS_LOST = 3
 
