@@ -5,6 +5,9 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
+# Libraries read this as they load. Threads that spin while they wait would starve other workers.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 # pytester restores sys.modules after a run, and compiled modules cannot be loaded twice.
 import cleanlab.filter  # noqa: F401
 import pytest

@@ -13,10 +13,10 @@ from ..checks.judging.defaults import metrics_for
 from ..checks.judging.gates import Gate
 from ..checks.judging.ranking import gravest_first
 from ..checks.judging.readings import Readings
-from ..checks.judging.scoped import ScopedEvidence
 from ..checks.result import uses
-from ..checks.systems.scope import Scope, View
-from ..checks.systems.scoped_checks import Scoped
+from ..checks.scopes.checks import Scoped
+from ..checks.scopes.evidence import ScopedEvidence
+from ..checks.scopes.scope import Scope, View
 from ..checks.systems.stages import Further, Stage
 from ..checks.systems.stopping import ComparisonStages, rules_out_harm
 from ..checks.unsaid.trials import readings_of

@@ -7,7 +7,7 @@ from ..checks.judging.small_groups import announce_small_groups
 from ..checks.systems.stages import Stage, Stages
 from ..checks.systems.stopping import ComparisonStages
 from ..data.parsed import ParsedData
-from ..evaluation.evaluate import Pair
+from ..evaluation.study import Pair
 from ..paper.protocol import read_paper_trials
 from ..scratch.mirror import mirrored
 from ..search.candidates import Candidate, Grid

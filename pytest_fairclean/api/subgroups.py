@@ -18,6 +18,7 @@ from ..checks.describing.description import (
 )
 from ..checks.judging.evidence import Evidence
 from ..checks.judging.gates import Gate
+from ..checks.scopes.scope import View
 from ..checks.subgroups.result import HasSubgroups
 from ..checks.subgroups.search import (
     GLANCE_CELLS,
@@ -28,14 +29,13 @@ from ..checks.subgroups.search import (
     sample_caveat,
 )
 from ..checks.systems.comparison import BaseComparison
-from ..checks.systems.scope import View
 from ..checks.systems.stages import Stage, is_unchanged
 from ..checks.unsaid.others import objections_to, other_evidence
 from ..data.dataset import Dataset
 from ..data.groups.conditions import conditions_of
 from ..data.whole_table import whole_table, width_of
 from ..errors import DataError
-from ..evaluation.evaluate import no_cut_off
+from ..evaluation.study import no_cut_off
 from ..paper.evidence import not_a_gate
 from ..report.records.checks import ComparisonCheck
 from ..report.records.subgroups import SubgroupSummary

@@ -11,9 +11,9 @@ from ..checks.judging.defaults import metrics_for
 from ..checks.judging.gates import Gate, limits_of
 from ..checks.judging.groups import EVERYONE_ELSE
 from ..checks.result import Result, uses
+from ..checks.scopes.scope import Scope
 from ..checks.systems.comparison import TABLE_COLUMNS
 from ..checks.systems.judged import as_table
-from ..checks.systems.scope import Scope
 from ..cleaning.stray_words import parsed_for
 from ..data.dataset import Dataset
 from ..errors import UsageError

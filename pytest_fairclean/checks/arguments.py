@@ -6,7 +6,7 @@ from typing import Any
 from ..settings import require_share
 from ..stats.verdicts import Limits
 from .judging.limits import require_limits
-from .systems.scope import Scope
+from .scopes.scope import Scope
 
 _OF_LIMITS = ("tolerance", "rule_out", "rule_out_people")
 _OF_SCOPE = ("thresholds", "adjusted")

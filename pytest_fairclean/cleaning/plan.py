@@ -17,8 +17,8 @@ from .builtin.repairs import DropRows
 from .detect_repair import Cleaning
 from .detection import ModelDetector, flags_training_rows, is_detector
 from .table import Step, Table
+from .user_code.calling.signatures import AS_A_PROJECT
 from .user_code.functions import Cleaned, FunctionStep
-from .user_code.signatures import AS_A_PROJECT
 from .user_code.training_only import TrainingOnly, TrainingStep
 from .user_code.transformers import FittedTransformerStep, TransformerStep
 

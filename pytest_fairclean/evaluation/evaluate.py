@@ -11,9 +11,7 @@ from ..scratch.mirror import mirrored_again
 from .execution.luck import ENOUGH_REPEATS, need_more_repeats
 from .open_columns import with_open_columns
 from .splitting.repeats import Repeats, first_repeats, has_fixed_splits
-from .study import Pair as Pair
-from .study import Study
-from .study import no_cut_off as no_cut_off
+from .study import Pair, Study
 from .systems.features import Names
 from .systems.specs import System, SystemSpec
 from .trial import Run, Trial

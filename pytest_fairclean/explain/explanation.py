@@ -21,7 +21,6 @@ from ..evaluation.trial import Trial
 from ..report.records.checks import (
     ExplainedFinding,
     ExplanationSummary,
-    Finding,
     HeaviestRows,
     Remainder,
     RowCount,
@@ -29,6 +28,7 @@ from ..report.records.checks import (
     UndoneColumn,
 )
 from ..report.records.conversion import FAILING
+from ..report.records.findings import Finding
 from ..report.wording import explanation as wording
 from ..report.wording.units import Units
 from ..stats.metrics import Rate

@@ -26,7 +26,7 @@ from ..models.builtin.influence import (
     under_quota,
 )
 from ..models.model import Scored
-from ..report.records.checks import Finding
+from ..report.records.findings import Finding
 from ..scratch.mirror import mirrored_again
 from ..settings import Settings
 from ..stats.estimates import Outcomes, confusions

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..checks.judging.evidence import Evidence, Pending
+from ..checks.judging.evidence import Evidence
+from ..checks.judging.pending import Pending
 from ..data.groups.attributes import Attribute
 from ..errors import UsageError
-from ..stats.estimates import Estimates
-from ..stats.metrics import Measure, Metric, Rate
+from ..stats.estimates import Estimates, Measure
+from ..stats.metrics import Metric, Rate
 from ..stats.verdicts import Judgement, Limits
 from .t_tests import estimate_over_runs, signed_growth, t_tests
 

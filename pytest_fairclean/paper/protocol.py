@@ -17,9 +17,9 @@ from ..cleaning.plan import Plan
 from ..cleaning.table import Table
 from ..data.parsed import ParsedData
 from ..errors import DataError, UsageError
-from ..evaluation.evaluate import Pair
 from ..evaluation.experiment import Experiment, SplitResults
 from ..evaluation.splitting.splits import Split, Splits, require_both_outcomes, roles_of, sample
+from ..evaluation.study import Pair
 from ..evaluation.systems.setup import SideBuilder, cache_of, require_labels
 from ..evaluation.trial import Trial, union
 from ..models.factory import is_frozen

@@ -11,7 +11,7 @@ from ..checks.judging.gates import Gate
 from ..checks.judging.readings import Readings
 from ..checks.systems.stages import Further, Stage, Stages
 from ..errors import UsageError
-from ..evaluation.evaluate import Pair
+from ..evaluation.study import Pair
 from ..evaluation.systems.specs import (
     Predictions,
     own_settings,
@@ -21,7 +21,7 @@ from ..evaluation.systems.specs import (
 )
 from ..evaluation.trial import Trial
 from ..models.factory import model_or_default
-from ..report.records.checks import Finding
+from ..report.records.findings import Finding
 from ..settings import Settings
 
 

@@ -18,11 +18,12 @@ from ..checks.describing.description import (
 from ..checks.judging.gates import GapLimitGate, Gate
 from ..checks.judging.ranking import gravest_first
 from ..checks.judging.readings import Readings
+from ..checks.scopes.scope import main_evidence
 from ..checks.systems.judged import as_table
-from ..checks.systems.scope import main_evidence
 from ..errors import UsageError, unknown
-from ..report.records.checks import Accuracies, CandidateSummary, Finding, SweepCheck
+from ..report.records.checks import Accuracies, CandidateSummary, SweepCheck
 from ..report.records.conversion import FAILING
+from ..report.records.findings import Finding
 from ..report.records.privacy import without_small_groups
 from ..report.wording import text
 from ..report.wording.words import difference

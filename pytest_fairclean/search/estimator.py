@@ -14,7 +14,7 @@ from ..arrays import Array
 from ..checks.describing.description import describe_accuracy
 from ..checks.judging.gates import Gate, limits_of
 from ..checks.judging.small_groups import announce_small_groups
-from ..checks.systems.scope import Scope
+from ..checks.scopes.scope import Scope
 from ..checks.systems.stages import Stages
 from ..cleaning.stray_words import parsed_for
 from ..data.columns.tidy import as_list

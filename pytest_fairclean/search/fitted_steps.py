@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..cleaning.detect_repair import Cleaning
 from ..cleaning.table import Step, Table
-from ..cleaning.user_code.column_mapping import holding, tidy_cells
+from ..cleaning.user_code.columns.mapping import holding, tidy_cells
 from ..cleaning.user_code.functions import FunctionStep
 from ..cleaning.user_code.transformers import TransformerStep
 from ..data.columns.numbers import split_number

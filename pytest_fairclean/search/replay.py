@@ -12,7 +12,7 @@ from ..cleaning.changes import changes_of
 from ..cleaning.plan import count_leading, name_of_steps, run_steps, steps_of
 from ..cleaning.table import Table
 from ..cleaning.user_code.functions import Cleaned, FunctionStep
-from ..cleaning.user_code.tracing import differing_columns
+from ..cleaning.user_code.rows.tracing import differing_columns
 from ..cleaning.user_code.transformers import TransformerStep
 from ..data.parsed import ParsedData
 from ..errors import CleaningError

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ..checks.judging.gates import Gate
 from ..checks.judging.readings import Readings
-from ..checks.systems.scope import Scope
-from ..checks.systems.scoped_checks import Scoped
+from ..checks.scopes.checks import Scoped
+from ..checks.scopes.scope import Scope
 from ..evaluation.trial import Trial
 from ..report.wording.units import Units
 from ..report.wording.words import some

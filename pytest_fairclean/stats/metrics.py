@@ -11,8 +11,7 @@ from ..arrays import Array
 from ..data.task import DECISIONS, Task
 from ..errors import UsageError, unknown
 from .amounts import ABSOLUTE_ERROR, BIAS, PREDICTION, SQUARED_ERROR, Mean
-from .estimates import Measure as Measure
-from .estimates import Outcomes, Series, confusions
+from .estimates import Measure, Outcomes, Series, confusions
 from .scores import AUC, CALIBRATION, OF_SCORES
 
 TN, FP, FN, TP = range(4)

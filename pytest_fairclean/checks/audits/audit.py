@@ -19,8 +19,9 @@ from ...errors import UsageError
 from ...evaluation.flags.flagging import Flagged, flag, flag_like_earlier, together
 from ...evaluation.systems.specs import SYSTEM_SETTINGS
 from ...report.records.audits import AuditCheck, AuditGroup, FlaggedColumn, audit_fields
-from ...report.records.checks import Check, Finding
+from ...report.records.checks import Check
 from ...report.records.conversion import FAILING
+from ...report.records.findings import Finding
 from ...report.records.reasons import Question, Reason, Saturated
 from ...settings import Settings, require_share
 from ...stats.verdicts import INCONCLUSIVE, Limits

@@ -13,8 +13,7 @@ from ...data.groups.attributes import Attribute
 from ...data.groups.values import fold
 from ...evaluation.flags.flagging import Flagged
 from ...report.records.audits import AUDIT_METRIC
-from ...report.records.checks import Finding
-from ...report.records.findings import LooserBound
+from ...report.records.findings import Finding, LooserBound
 from ...report.records.reasons import Reason, TooFewGroups, TooFewPeople
 from ...settings import Settings
 from ...stats.estimates import MIN_PEOPLE
@@ -30,7 +29,7 @@ from ...stats.verdicts import (
     judge,
 )
 from ..judging.groups import everyone_else, judged_groups, smallest_groups
-from ..judging.reasons import rows_needed
+from ..judging.obstacles import rows_needed
 
 DISPARATE = "disparate"
 _NO_DISPARITY = "no disparity"

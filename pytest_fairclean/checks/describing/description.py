@@ -23,7 +23,8 @@ from ...report.records.checks import (
 )
 from ...report.wording.words import counted
 from ...stats.amounts import ABSOLUTE_ERROR
-from ...stats.metrics import ACCURACY, Measure
+from ...stats.estimates import Measure
+from ...stats.metrics import ACCURACY
 from ..judging.evidence import Evidence
 from ..judging.groups import set_aside_notes
 from .provenance import describe_system

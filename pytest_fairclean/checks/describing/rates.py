@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...data.groups.attributes import Attribute
-from ...report.records.checks import Finding, GroupRate, RateTable
+from ...report.records.checks import GroupRate, RateTable
+from ...report.records.findings import Finding
 from ...report.wording.units import Units
-from ...stats.metrics import PRECISION, RECALL, Measure
+from ...stats.estimates import Measure
+from ...stats.metrics import PRECISION, RECALL
 from ..judging.evidence import Evidence
 from ..judging.gates import Gate
 from ..judging.groups import people_in

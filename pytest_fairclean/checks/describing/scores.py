@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...report.records.scores import (
     AdjustedGap,
     CalibrationCurve,
@@ -18,7 +18,7 @@ from ...stats.metrics import Metric
 from ...stats.scores import calibration_curve
 from ...stats.verdicts import critical_value
 from ..judging.evidence import Evidence
-from ..judging.scoped import ScopedEvidence
+from ..scopes.evidence import ScopedEvidence
 
 _PAIR = np.array([0]), np.array([1])
 

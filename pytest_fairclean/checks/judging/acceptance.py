@@ -11,9 +11,9 @@ from ...report.records.checks import (
     Check,
     ComparisonCheck,
     ExplanationSummary,
-    Finding,
 )
 from ...report.records.conversion import findings_of, is_failing
+from ...report.records.findings import Finding
 from ...report.wording.risks import scope
 from ...report.wording.units import Units
 from ...report.wording.words import spaced

@@ -17,9 +17,9 @@ from ...data.groups.attributes import Attribute
 from ...report.records.findings import Finding, LooserBound
 from ...report.records.reasons import TooFewPeople
 from ...stats import intervals
-from ...stats.estimates import MIN_PEOPLE, confusions
+from ...stats.estimates import MIN_PEOPLE, Measure, confusions
 from ...stats.intervals import Interval
-from ...stats.metrics import Measure, Metric, Rate
+from ...stats.metrics import Metric, Rate
 from ...stats.verdicts import Limits, critical_value
 from .evidence import Evidence
 from .groups import people_in, smallest_groups

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from ...data.parsed import ParsedData
 from ...stats.amounts import BIAS, PREDICTION, Mean
-from ...stats.metrics import Measure, Metric, Rate, metrics_named, rates_named
+from ...stats.estimates import Measure
+from ...stats.metrics import Metric, Rate, metrics_named, rates_named
 
 
 def metrics_for(data: ParsedData, names: Sequence[str | Rate]) -> list[Metric]:

@@ -9,19 +9,19 @@ import numpy as np
 from ...arrays import Array
 from ...data.groups.attributes import Attribute
 from ...data.task import Task
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...report.records.reasons import TooFewGroups
 from ...stats import intervals
 from ...stats.amounts import Mean
 from ...stats.degenerate import Doubt, doubts_about_amounts, doubts_about_decisions
 from ...stats.dominance import dominated_groups
-from ...stats.estimates import Estimates, Outcomes, estimate_rates
+from ...stats.estimates import Estimates, Measure, Outcomes, estimate_rates
 from ...stats.intervals import Interval
-from ...stats.metrics import Measure, Metric, need_labels
+from ...stats.metrics import Metric, need_labels
 from ...stats.verdicts import Judgement, Limits, growth_for_change, judge
 from .groups import everyone_else, smallest_groups
-from .pending import Pending as Pending
-from .reasons import too_few, too_uneven
+from .obstacles import too_few, too_uneven
+from .pending import Pending
 
 Quantity = Callable[[Estimates, Array, Array], Interval]
 """From estimates and pairs of groups to an interval for each pair."""

@@ -15,8 +15,8 @@ from .bounds import looser_bounds, with_bounds
 from .evidence import Evidence
 from .limits import read_limit, require_limits
 from .new_gaps import new_gaps
+from .obstacles import degenerate, rows_needed, too_small
 from .pending import Pending
-from .reasons import degenerate, rows_needed, too_small
 
 _PEOPLE = 10
 """The default of `rule_out_people`."""

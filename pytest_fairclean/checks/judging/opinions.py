@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...data.groups.attributes import Attribute
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...stats import intervals
 from ...stats.verdicts import INCONCLUSIVE, WORSE, Limits, judge
 from .evidence import Evidence

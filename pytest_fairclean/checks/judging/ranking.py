@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ...report.records.checks import Finding
 from ...report.records.conversion import FAILING
+from ...report.records.findings import Finding
 
 
 def gravest_first(

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...report.records.reasons import Degenerate, Disagreement, Question, Reason, Way
 from ...report.wording.reasons import worded
 from ...stats.verdicts import INCONCLUSIVE, NOT_WORSE, UNCHANGED, WORSE
 from .evidence import Evidence
 from .gates import Gate
+from .obstacles import Objection, degenerate
 from .opinions import SecondOpinion, harms_found
-from .reasons import Objection, degenerate
 
 __all__ = ["Alternative", "Readings", "SecondOpinion"]
 

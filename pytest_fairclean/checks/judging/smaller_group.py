@@ -7,12 +7,12 @@ wide gap where the smaller group is.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...report.records.scores import OVER_SMALLER_GROUP
 from ...stats.verdicts import WORSE
+from ..scopes.evidence import ScopedEvidence
 from .evidence import Evidence
 from .gates import Gate
-from .scoped import ScopedEvidence
 
 _ADVICE = (
     "the larger group's controls dominate an adjusted gap, so it is also averaged over the smaller "

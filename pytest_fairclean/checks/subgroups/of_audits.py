@@ -8,7 +8,7 @@ from ...arrays import Array
 from ...cleaning.builtin.missing import MissingValues
 from ...data.groups.conditions import conditions_of
 from ...evaluation.flags.flagging import Flagged, Place
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...report.records.subgroups import SubgroupSummary
 from ...settings import Settings
 from ...stats.subgroups import LEAST_FOR_FLAGS

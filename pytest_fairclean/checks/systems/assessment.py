@@ -18,13 +18,14 @@ from ...stats.intervals import gap_size
 from ...stats.metrics import Metric, Rate, fairness_metric_named
 from ...stats.verdicts import Limits
 from ..call import announced, call_settings, refuse_unused
-from ..judging.evidence import Evidence, Pending
+from ..judging.evidence import Evidence
 from ..judging.gates import GapLimitGate, Gate, RatioLimitGate
+from ..judging.pending import Pending
 from ..result import uses
+from ..scopes.checks import Scoped
+from ..scopes.scope import Scope
 from ..trends.of_assessments import AssessmentTrend
 from .judged import as_table
-from .scope import Scope
-from .scoped_checks import Scoped
 from .stages import Stages
 
 _COLUMNS = ["metric", "attribute", "group", "reference", "cleaned", "low", "high"]

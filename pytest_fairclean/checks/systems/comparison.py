@@ -18,8 +18,8 @@ from ..describing.switches import describe_switches
 from ..judging.defaults import metrics_for, own_rates_for
 from ..judging.gates import Gate, GroupLossGate, ImprovementGate, limits_of
 from ..result import uses
+from ..scopes.scope import Scope
 from .judged import Judged, as_table
-from .scope import Scope
 
 TABLE_COLUMNS = [
     *("metric", "attribute", "group", "reference", "baseline", "cleaned"),

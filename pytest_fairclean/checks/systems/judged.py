@@ -9,7 +9,8 @@ import pandas as pd
 
 from ...errors import DataError
 from ...evaluation.trial import Trial
-from ...report.records.checks import AssessmentCheck, Finding
+from ...report.records.checks import AssessmentCheck
+from ...report.records.findings import Finding
 from ...report.wording.units import Units
 from ...settings import require_share
 from ...stats.metrics import Rate
@@ -30,9 +31,9 @@ from ..judging.limits import read_limit
 from ..judging.ranking import gravest_first
 from ..judging.readings import Readings
 from ..result import Result, uses
+from ..scopes.checks import Scoped
+from ..scopes.scope import Scope, View
 from .impact_ratios import ImpactTable, impact_table
-from .scope import Scope, View
-from .scoped_checks import Scoped
 from .stages import Further, Stage
 
 _FIGURES = [

@@ -7,10 +7,11 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from ...data.parsed import ParsedData
-from ...evaluation.evaluate import Evaluation, Pair
+from ...evaluation.evaluate import Evaluation
 from ...evaluation.execution.luck import ENOUGH_REPEATS
 from ...evaluation.execution.resuming import Occasion
 from ...evaluation.splitting.repeats import next_step
+from ...evaluation.study import Pair
 from ...evaluation.trial import Trial
 from ..judging.gates import Gate
 from ..judging.readings import Readings

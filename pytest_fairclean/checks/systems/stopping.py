@@ -12,13 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from ...data.parsed import ParsedData
-from ...evaluation.evaluate import Pair
 from ...evaluation.execution.luck import ENOUGH_REPEATS, need_more_repeats
 from ...evaluation.splitting.folds import may_stop_within_repeat, second_repeat_helps
 from ...evaluation.splitting.repeats import LARGE_ROWS, Repeats, has_fixed_splits
+from ...evaluation.study import Pair
 from ...evaluation.systems.dropped import decide
 from ...evaluation.systems.side import has_one_model
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...stats.verdicts import critical_value
 from ..judging.evidence import Evidence
 from ..judging.gates import Gate, GroupLossGate

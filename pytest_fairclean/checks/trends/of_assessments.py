@@ -7,9 +7,10 @@ import pandas as pd
 
 from ...arrays import Array
 from ...errors import UsageError
-from ...evaluation.evaluate import no_cut_off
+from ...evaluation.study import no_cut_off
 from ...stats.amounts import Mean
-from ...stats.metrics import Measure, Rate, fairness_metric_named
+from ...stats.estimates import Measure
+from ...stats.metrics import Rate, fairness_metric_named
 from ...stats.verdicts import WORSE, Limits
 from ..judging.evidence import Evidence
 from ..judging.gates import Gate
@@ -109,8 +110,8 @@ class AssessmentTrend(Judged):
             for each in finer_attributes(self._data, outcomes.row)
         ]
         followed = (
-            Followed(rate.name, attribute, judged, *own, is_finer=is_finer)
-            for rate, own in zip(rates, terms, strict=True)
+            Followed(rate.name, attribute, judged, values, among, is_finer=is_finer)
+            for rate, (values, among) in zip(rates, terms, strict=True)
             for attribute, judged, is_finer in groupings
         )
         return Timeline(self._data, outcomes.row, evidence.alpha), followed

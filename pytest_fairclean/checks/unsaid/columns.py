@@ -6,8 +6,8 @@ from ...cleaning.column_names import summarised
 from ...errors import FaircleanError
 from ...evaluation.trial import Trial, union
 from ...report.wording.words import some
+from ..judging.obstacles import Objection
 from ..judging.readings import Alternative, Readings, SecondOpinion
-from ..judging.reasons import Objection
 from .gathering import evidence_of
 
 

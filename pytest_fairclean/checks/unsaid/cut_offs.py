@@ -12,8 +12,8 @@ from ...evaluation.systems.direction import direction_by_labels
 from ...evaluation.systems.side import Side
 from ...evaluation.trial import Run, Trial
 from ...models.outputs import LabelValues
+from ..judging.obstacles import Objection
 from ..judging.readings import Alternative, Readings
-from ..judging.reasons import Objection
 
 Reader = Callable[[Trial], Readings]
 

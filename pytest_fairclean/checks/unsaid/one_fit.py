@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ...arrays import Array, digest
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...report.records.reasons import Question
 from ...report.wording.units import Units
 from ...stats.estimates import Estimates, Measure, Outcomes

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...arrays import mask_of
 from ...evaluation.splitting.splits import periods
 from ...evaluation.trial import Trial
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ..judging.evidence import Evidence
 from ..judging.groups import FINER_GROUPS, finer_attributes, is_finer
 from ..judging.readings import SecondOpinion

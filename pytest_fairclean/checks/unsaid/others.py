@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ...evaluation.trial import Trial
 from ...report.wording.reasons import worded
 from ..judging.evidence import Evidence
+from ..judging.obstacles import degenerate
 from ..judging.readings import Readings
-from ..judging.reasons import degenerate
 from .opinions import parts_of
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import combinations
 
 from ...errors import UsageError
-from ...evaluation.evaluate import Evaluation, Pair
+from ...evaluation.evaluate import Evaluation
+from ...evaluation.study import Pair
 from ...evaluation.systems.side import Side
 from ...evaluation.systems.specs import SystemSpec
 from ...evaluation.trial import Trial
 from ...report.wording.words import some
+from ..judging.obstacles import Objection
 from ..judging.readings import Alternative, Readings
-from ..judging.reasons import Objection
 
 _QUESTIONS = {
     "class_weight": "state class_weight= on both sides, or once in the settings. For no weights, "

@@ -9,13 +9,13 @@ from ...evaluation.splitting.repeats import has_fixed_splits
 from ...evaluation.systems.dropped import Decisions, decide
 from ...evaluation.trial import Trial
 from ...report.wording.words import counted
+from ..judging.obstacles import Objection
 from ..judging.readings import Alternative, Readings
-from ..judging.reasons import Objection
-from .answers import giveaways, seen_rows
 from .columns import column_opinions, column_readings
 from .cut_offs import other_direction, shared_cut_off
 from .dropped import other_fates
 from .gathering import evidence_of
+from .giveaways import giveaways, seen_rows
 from .one_fit import FittedReadings
 from .opinions import second_opinions
 

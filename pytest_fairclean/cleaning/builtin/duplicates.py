@@ -9,7 +9,7 @@ import pandas as pd
 from ...arrays import Array, mask_of
 from ...data.columns.tidy import frame_of, is_number
 from ...data.groups.values import fold
-from ...data.roles.identifiers import names_rows
+from ...data.roles.all_identifiers import names_rows
 from ...data.roles.identity import first_equal_rows
 from ...data.roles.people import copies_beyond_chance
 from ...data.truth import COPIES

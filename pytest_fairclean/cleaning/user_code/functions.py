@@ -15,20 +15,20 @@ from ...data.sources.reading import is_path, read_source, repeated_names
 from ...errors import CleaningError, listing, unknown
 from ...models.team.estimators import name_of
 from ..table import Table
-from .calling import FunctionCaller, NoRows
-from .column_mapping import adopt_result
-from .column_probe import ColumnProbe, Probed
-from .evictions import can_stay_unsplit, evicted_rows, held_out, order_sparing_training_rows
-from .leaks import labels_after, refuse_leak, refuse_other_roles, stored_result, unrepeatable
-from .returned import other_columns
-from .signatures import AS_A_PROJECT, Form, Wrapper, arguments_of
-from .split_parts import (
+from .calling.caller import FunctionCaller, NoRows
+from .calling.returned import other_columns
+from .calling.signatures import AS_A_PROJECT, Form, Wrapper, arguments_of
+from .calling.split_parts import (
     in_first_part,
     refuse_unlike_parts,
     require_random_parts,
     require_sides_apart,
 )
-from .tracing import (
+from .columns.mapping import adopt_result
+from .columns.probe import ColumnProbe, Probed
+from .leaks import labels_after, refuse_leak, refuse_other_roles, stored_result, unrepeatable
+from .rows.evictions import can_stay_unsplit, evicted_rows, held_out, order_sparing_training_rows
+from .rows.tracing import (
     Traced,
     Tracer,
     attempt,

@@ -12,9 +12,9 @@ from ...data.columns.tidy import changed_cells, is_number
 from ...data.roles.identity import cell_hashes, first_equal_rows
 from ...errors import CleaningError
 from ..table import Table
-from .returned import OpenResult
-from .signatures import AS_A_PROJECT
-from .tracing import Traced, differing_columns, same_rows
+from .calling.returned import OpenResult
+from .calling.signatures import AS_A_PROJECT
+from .rows.tracing import Traced, differing_columns, same_rows
 
 _WAY_OUT = (
     "A test row's label is unknown when its decision is made. To learn from labels, write a "

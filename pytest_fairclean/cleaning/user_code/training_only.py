@@ -15,10 +15,10 @@ from ...data.roles.identity import first_equal_rows, match_in_order
 from ...errors import CleaningError, UsageError, listing
 from ...models.team.estimators import fresh_copy, name_of, pipeline_steps
 from ..table import LazyFrame, Table
-from .calling import FunctionCaller
+from .calling.caller import FunctionCaller
+from .calling.signatures import Form, arguments_of
 from .leaks import fills_labels, unrepeatable, way_to_change_amounts
-from .signatures import Form, arguments_of
-from .tracing import (
+from .rows.tracing import (
     content_order,
     differing_columns,
     same_cells,

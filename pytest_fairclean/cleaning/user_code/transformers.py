@@ -16,10 +16,10 @@ from ...errors import CleaningError, UsageError, hint_on_error
 from ...models.team.estimators import fresh_copy, name_of, seeded
 from ...models.team.libraries import first_that_works
 from ..table import Table
-from .column_mapping import adopt_output
+from .calling.signatures import Form, forms_of
+from .columns.mapping import adopt_output
 from .leaks import unrepeatable
-from .signatures import Form, forms_of
-from .tracing import marked_index, read_index, same_cells
+from .rows.tracing import marked_index, read_index, same_cells
 
 _MAX_DENSE_COLUMNS = 200
 

@@ -16,7 +16,7 @@ from ..columns.cells import as_text
 from ..columns.dates import as_moments
 from ..columns.tidy import is_number
 from ..parsed import ParsedData
-from ..roles.identifiers import names_rows
+from ..roles.all_identifiers import names_rows
 from ..roles.identity import is_named_like_an_id
 from .values import Values
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...arrays import Array
 from ...cleaning.table import Table
-from ...cleaning.user_code.signatures import forms_of
+from ...cleaning.user_code.calling.signatures import forms_of
 from ...data.columns.tidy import is_number
 from ...data.sources.handing import in_library
 from ...errors import UsageError, listing

@@ -3,15 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ..records.audits import AuditCheck
-from ..records.checks import (
-    AssessmentCheck,
-    Check,
-    ComparisonCheck,
-    ExplanationSummary,
-    Finding,
-    SweepCheck,
-)
+from ..records.checks import AssessmentCheck, Check, ComparisonCheck, ExplanationSummary, SweepCheck
 from ..records.conversion import findings_of
+from ..records.findings import Finding
 from ..wording import changes
 from ..wording.comparison import is_behind
 from ..wording.units import Units

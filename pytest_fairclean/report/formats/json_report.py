@@ -3,8 +3,9 @@
 import json
 
 from ..records.audits import AuditCheck, audit_fields
-from ..records.checks import Check, Finding, SweepCheck
+from ..records.checks import Check, SweepCheck
 from ..records.conversion import Record, findings_of, normalized, plain
+from ..records.findings import Finding
 from ..records.run import Entry, Run
 from ..signing.opening import opening
 from ..wording import reasons

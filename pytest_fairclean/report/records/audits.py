@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from .checks import Check, Finding, ViolationSummary
+from .checks import Check, ViolationSummary
+from .findings import Finding
 from .reasons import Figure
 
 AUDIT_METRIC = "disparity"

@@ -8,8 +8,7 @@ renderers as None.
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from .findings import Finding as Finding
-from .findings import LooserBound
+from .findings import Finding, LooserBound
 from .reasons import Figure
 from .scores import AdjustedGap, CalibrationCurve, ThresholdCurve
 from .subgroups import SubgroupSummary

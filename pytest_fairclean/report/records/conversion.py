@@ -7,7 +7,8 @@ from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 from .audits import AuditCheck
-from .checks import AssessmentCheck, Check, ComparisonCheck, Finding, SchemaCheck, SweepCheck
+from .checks import AssessmentCheck, Check, ComparisonCheck, SchemaCheck, SweepCheck
+from .findings import Finding
 from .nightly import SubgroupCheck, TrendCheck
 
 Record: TypeAlias = dict[str, Any]

@@ -13,13 +13,13 @@ from .checks import (
     Check,
     ComparisonCheck,
     ExplanationSummary,
-    Finding,
     ImpactRatio,
     RateTable,
     SchemaCheck,
     Share,
     SweepCheck,
 )
+from .findings import Finding
 from .reasons import Disagreement, Dominated, Reason, TooFewPeople, Undefined, Withheld
 
 # pandera writes a check's arguments into its name, and these take values of cells.

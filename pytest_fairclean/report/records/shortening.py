@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .checks import Check, ComparisonCheck, Finding
+from .checks import Check, ComparisonCheck
 from .conversion import findings_of
+from .findings import Finding
 from .reasons import Disagreement, Question
 
 MOST_FINDINGS = 200

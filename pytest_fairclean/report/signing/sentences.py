@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 
 from ..records.audits import AuditCheck
-from ..records.checks import AssessmentCheck, Check, Finding, SchemaCheck, SweepCheck
+from ..records.checks import AssessmentCheck, Check, SchemaCheck, SweepCheck
 from ..records.conversion import FAILING
+from ..records.findings import Finding
 from ..records.reasons import Disagreement
 from ..records.run import Entry
 from ..wording import passes, reasons, risks, scores

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 
-from ..records.checks import Check, Finding
+from ..records.checks import Check
 from ..records.conversion import FAILING, is_failing
+from ..records.findings import Finding
 from ..records.reasons import Reason
 from . import reasons, risks
 from .units import Units

@@ -3,7 +3,8 @@
 from functools import partial
 
 from ..records.audits import AuditCheck
-from ..records.checks import Finding, ViolationSummary
+from ..records.checks import ViolationSummary
+from ..records.findings import Finding
 from . import advice, passes, reasons, risks, subgroups
 from .words import (
     Detail,

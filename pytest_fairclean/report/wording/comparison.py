@@ -7,12 +7,12 @@ from ..records.checks import (
     AssessmentCheck,
     Check,
     ComparisonCheck,
-    Finding,
     ImpactRatio,
     RateTable,
     Selection,
 )
 from ..records.conversion import FAILING
+from ..records.findings import Finding
 from . import advice, changes, explanation, passes, reasons, risks, scores, subgroups
 from .units import Units
 from .words import (

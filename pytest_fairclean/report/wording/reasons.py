@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import assert_never
 
-from ..records.checks import Check, Finding
+from ..records.checks import Check
+from ..records.findings import Finding
 from ..records.reasons import (
     Degenerate,
     Disagreement,

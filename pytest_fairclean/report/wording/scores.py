@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..records.checks import AssessmentCheck, ComparisonCheck, Finding
+from ..records.checks import AssessmentCheck, ComparisonCheck
+from ..records.findings import Finding
 from ..records.reasons import Figure
 from ..records.scores import OVER_SMALLER_GROUP, AdjustedGap, ThresholdCurve
 from .units import Units

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from pytest_fairclean import Dataset, Predictions, compare
+from pytest_fairclean.checks.judging.obstacles import Objection
 from pytest_fairclean.checks.judging.readings import Alternative, Readings, SecondOpinion
-from pytest_fairclean.checks.judging.reasons import Objection
 from pytest_fairclean.checks.systems.comparison import BaseComparison
 
 from ...support import last_check

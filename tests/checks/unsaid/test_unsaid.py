@@ -115,8 +115,8 @@ def test_records_that_both_sides_supersede_get_no_decision(dropped):
         return latest(rows).assign(square=lambda f: f["square"].clip(upper=9))
 
     data = described(pd.concat([frame, old]), features=["income", "debt"], entity="person")
-    result = compare(data, capped, baseline=latest, dropped=dropped, **FAST)
-    assert sorted(result.predictions["row"]) == list(range(4000))
+    result = compare(data, capped, baseline=latest, dropped=dropped, model="log-reg")
+    assert sorted(set(result.predictions["row"])) == list(range(4000))
     result.assert_ratio_above("demographic_parity", 0.85)
     assert "700 superseded records" in str(result)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array
-from ..table import Table
+from ....arrays import Array
+from ...table import Table
 from .tracing import Function, Tracer, attempt, unmarked
 
 

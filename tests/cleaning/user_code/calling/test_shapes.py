@@ -15,19 +15,13 @@ from imblearn.over_sampling import SMOTE
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
-from pytest_fairclean import (
-    Cleaning,
-    CleaningError,
-    Impute,
-    MissingValues,
-    TrainingOnly,
-)
+from pytest_fairclean import Cleaning, CleaningError, Impute, MissingValues, TrainingOnly
 from pytest_fairclean.cleaning.plan import plan_of, run_steps
 from pytest_fairclean.cleaning.table import Table
-from pytest_fairclean.cleaning.user_code.input_files import InputFiles
+from pytest_fairclean.cleaning.user_code.calling.input_files import InputFiles
 from pytest_fairclean.data.dataset import parsed
 
-from ...support import dataset, loans, quick
+from ....support import dataset, loans, quick
 
 ROWS = 240
 NUMBERS = ["income", "debt", "savings", "noise"]

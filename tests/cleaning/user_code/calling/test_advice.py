@@ -17,9 +17,9 @@ from sklearn.preprocessing import TargetEncoder
 from pytest_fairclean import Cleaned, Dataset, FaircleanError, Project, TrainingOnly, audit, compare
 from pytest_fairclean.cleaning.plan import plan_of
 
-from ...git_support import commit, write
-from ...support import dataset, quick
-from .test_function_shapes import (
+from ....git_support import commit, write
+from ....support import dataset, quick
+from .test_shapes import (
     EXPECTED,
     NUMBERS,
     ROWS,

@@ -12,7 +12,7 @@ from ...evaluation.trial import Run, Trial
 from ...models.model import Scored
 from ...report.wording.words import some
 from ..judging.evidence import Evidence
-from ..judging.reasons import Objection
+from ..judging.obstacles import Objection
 
 _SUSPICIOUS = 0.8
 """A classifier that reads a giveaway column is at least this accurate, so others need no search."""

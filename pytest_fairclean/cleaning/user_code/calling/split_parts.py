@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array
-from ...data.columns.tidy import is_number
-from ...errors import CleaningError
-from ..table import Table
-from .calling import FunctionCaller
+from ....arrays import Array
+from ....data.columns.tidy import is_number
+from ....errors import CleaningError
+from ...table import Table
+from ..rows.tracing import Tracer, attempt
+from .caller import FunctionCaller
 from .returned import which_table
-from .tracing import Tracer, attempt
 
 _BINS = 20
 _FEWEST_ROWS = 5

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...data.groups.attributes import Attribute
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...report.records.reasons import Degenerate, Dominated, TooFewPeople, Undefined
 from ...stats.degenerate import Doubt
 from ...stats.dominance import FEW
-from ...stats.estimates import MIN_PEOPLE, UNSEEN_CHANGES, Estimates
-from ...stats.metrics import Measure
+from ...stats.estimates import MIN_PEOPLE, UNSEEN_CHANGES, Estimates, Measure
 from ...stats.verdicts import INCONCLUSIVE, critical_value
 
 

@@ -13,8 +13,8 @@ from typing import Protocol, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array
-from ...data.roles.identity import (
+from ....arrays import Array
+from ....data.roles.identity import (
     cell_hashes,
     first_equal_rows,
     match_ids,

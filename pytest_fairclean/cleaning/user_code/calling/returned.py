@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...data.columns.cells import factorize
-from ...data.sources.reading import as_frame
-from ...errors import CleaningError
+from ....data.columns.cells import factorize
+from ....data.sources.reading import as_frame
+from ....errors import CleaningError
+from ..rows.tracing import same_cells
 from .signatures import Wrapper
-from .tracing import same_cells
 
 _PARTS = "parts"
 """The only key of a dict by which the team says that its tables are the parts of a split."""

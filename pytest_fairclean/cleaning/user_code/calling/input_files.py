@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...data.sources.writing import RowWriter
-from ...scratch.folders import temporary_folder
-from .tracing import has_marked_index
+from ....data.sources.writing import RowWriter
+from ....scratch.folders import temporary_folder
+from ..rows.tracing import has_marked_index
 
 
 class InputFiles(RowWriter):

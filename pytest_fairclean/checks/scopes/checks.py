@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from ...errors import UsageError
-from ...evaluation.evaluate import no_cut_off
+from ...evaluation.study import no_cut_off
 from ...evaluation.trial import Trial
-from ...report.records.checks import Accuracies, AssessmentCheck, ComparisonCheck, Finding
-from ...report.records.findings import LooserBound
+from ...report.records.checks import Accuracies, AssessmentCheck, ComparisonCheck
+from ...report.records.findings import Finding, LooserBound
 from ...report.records.scores import AdjustedGap
 from ...report.wording.scores import left_out_warnings
 from ...stats.metrics import is_adjustable, is_of_scores
@@ -19,8 +19,8 @@ from ..describing.scores import describe_adjusted, describe_calibration, describ
 from ..judging.gates import Gate, RatioLimitGate
 from ..judging.ranking import gravest_first
 from ..judging.readings import Readings
+from ..systems.stages import repeats_for_luck
 from .scope import Scope, ScopedReadings, View, adjusted_measure, in_scope
-from .stages import repeats_for_luck
 
 _C = TypeVar("_C", bound=AssessmentCheck)
 

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from ...data.sources.handing import libraries_for
-from ...errors import UsageError
-from ...models.team.estimators import name_of
-from ...models.team.libraries import first_that_works as first_that_works
+from ....data.sources.handing import libraries_for
+from ....errors import UsageError
+from ....models.team.estimators import name_of
 
 Arguments: TypeAlias = Literal["table", "X, y", "train, test", "X_train, X_test"]
 Form: TypeAlias = str

@@ -8,17 +8,17 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array
-from ...data.columns.cells import as_text
-from ...data.columns.specs import ColumnSpec
-from ...data.columns.tidy import frame_of, is_number, tidy_column
-from ...data.roles.identity import is_unique_text, looks_like_identifier
-from ...data.sources.reading import repeated_names
-from ...errors import CleaningError
-from ..table import LazyFrame, Table
-from .column_probe import ColumnProbe
+from ....arrays import Array
+from ....data.columns.cells import as_text
+from ....data.columns.specs import ColumnSpec
+from ....data.columns.tidy import frame_of, is_number, tidy_column
+from ....data.roles.identity import is_unique_text, looks_like_identifier
+from ....data.sources.reading import repeated_names
+from ....errors import CleaningError
+from ...table import LazyFrame, Table
+from ..rows.tracing import differing_columns
 from .lineage import Lineage, label_copies, origins_by_name
-from .tracing import differing_columns
+from .probe import ColumnProbe
 
 Names: TypeAlias = dict[Hashable, Hashable]
 """Each column's name in the source, and what a step's result calls it."""

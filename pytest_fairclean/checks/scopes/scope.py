@@ -14,7 +14,7 @@ from ...evaluation.systems.output import Output
 from ...evaluation.systems.specs import SystemSpec
 from ...evaluation.trial import Trial
 from ...models.model import Scored
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...settings import require_number
 from ...stats.adjusted import Adjusted, AdjustedMean, AdjustedRate
 from ...stats.controls import Control
@@ -24,9 +24,9 @@ from ..judging.evidence import Evidence
 from ..judging.gates import Gate
 from ..judging.groups import FINER_GROUPS
 from ..judging.readings import Readings, SecondOpinion
-from ..judging.scoped import ScopedEvidence
 from ..judging.smaller_group import over_smaller_group, with_graver
 from ..unsaid.cut_offs import as_risk_at, at_threshold
+from .evidence import ScopedEvidence
 
 
 @dataclass(frozen=True)

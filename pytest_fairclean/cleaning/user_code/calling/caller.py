@@ -9,23 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array
-from ...data.sources.handing import in_library
-from ...errors import CleaningError, hint_on_error
-from ...models.team.estimators import name_of, seeded
-from ...models.team.libraries import first_that_works
-from ..table import Table
+from ....arrays import Array
+from ....data.sources.handing import in_library
+from ....errors import CleaningError, hint_on_error
+from ....models.team.estimators import name_of, seeded
+from ....models.team.libraries import first_that_works
+from ...table import Table
+from ..rows.tracing import same_cells
 from .input_files import InputFiles
 from .returned import Expected, Returned, read_result
-from .signatures import (
-    AS_A_PROJECT,
-    Arguments,
-    Form,
-    Wrapper,
-    forms_of,
-    wants_path_object,
-)
-from .tracing import same_cells
+from .signatures import AS_A_PROJECT, Arguments, Form, Wrapper, forms_of, wants_path_object
 
 _FORMS = {
     "pandas": "a pandas frame, where '?' and numbers stored as text are still text",

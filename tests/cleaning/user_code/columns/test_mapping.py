@@ -28,7 +28,7 @@ from pytest_fairclean.cleaning.plan import plan_of, run_steps
 from pytest_fairclean.cleaning.table import Table
 from pytest_fairclean.data.dataset import parsed
 
-from ...support import FILL, dataset, loans
+from ....support import FILL, dataset, loans
 
 NUMBERS = ["income", "debt", "savings", "noise"]
 FEATURES = [*NUMBERS, "job"]

@@ -11,10 +11,10 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array, positions_in
-from ...data.roles.identity import first_equal_rows
-from ..table import Table
-from .tracing import Traced, differing_columns
+from ....arrays import Array, positions_in
+from ....data.roles.identity import first_equal_rows
+from ...table import Table
+from ..rows.tracing import Traced, differing_columns
 
 Probed: TypeAlias = dict[frozenset[Hashable], dict[Hashable, bool]]
 """For each set of shuffled columns, whether each added column moved."""

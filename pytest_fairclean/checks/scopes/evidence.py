@@ -9,15 +9,16 @@ import numpy as np
 
 from ...arrays import Array
 from ...data.groups.attributes import Attribute
-from ...report.records.checks import Finding
+from ...report.records.findings import Finding
 from ...report.records.reasons import Question
 from ...stats.adjusted import Adjusted
 from ...stats.estimates import MIN_PEOPLE
 from ...stats.intervals import Interval
 from ...stats.metrics import Metric, is_adjustable
 from ...stats.verdicts import WORSE, Judgement, Limits
-from .evidence import Evidence, Pending, Quantity
-from .reasons import too_uneven
+from ..judging.evidence import Evidence, Quantity
+from ..judging.obstacles import too_uneven
+from ..judging.pending import Pending
 
 _MOST_LEFT_OUT = 0.2
 _FEW_COUNTERPARTS = (

@@ -19,7 +19,7 @@ from pytest_fairclean import (
 )
 from pytest_fairclean.stats.verdicts import holm
 
-from ...support import FILL, dataset, last_check, loans, quick
+from ..support import FILL, dataset, last_check, loans, quick
 
 GAPS = {
     "equal_opportunity": fairlearn.true_positive_rate,

@@ -13,7 +13,7 @@ from pytest_fairclean.evaluation.fitting.preparation import cleaned_by
 from pytest_fairclean.evaluation.splitting.splits import make_splits
 from pytest_fairclean.settings import Settings
 
-from ...support import FILL
+from ....support import FILL
 
 FEATURES = ["a", "b", "c"]
 CELLS = [*FEATURES, "sex", "repaid"]

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array, digest
-from ...data.columns.cells import as_text, factorize
-from ...data.groups.values import fold
-from ..table import Table
-from .column_probe import ColumnProbe
+from ....arrays import Array, digest
+from ....data.columns.cells import as_text, factorize
+from ....data.groups.values import fold
+from ...table import Table
+from .probe import ColumnProbe
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ def origins_by_name(table: Table, added: Iterable[Hashable]) -> dict[Hashable, H
 
 def _origins_of_bare_cells(table: Table, names: set[Hashable]) -> dict[Hashable, Hashable]:
     """Map the names that are themselves a cell, or an item of a list in one, to its column."""
-    origins = {}
+    origins: dict[Hashable, Hashable] = {}
     for source, now in table.raw_names.items() if names else ():
         if table.raw[now].dtype.kind == "O":
             cells = "|".join(map(str, factorize(table.raw[now])[1].tolist()))

@@ -1,0 +1,1 @@
+"""Judging at several thresholds, or among people who are alike."""

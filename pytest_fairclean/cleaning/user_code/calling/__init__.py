@@ -1,0 +1,1 @@
+"""Calling a function of any shape, and reading what it returns."""

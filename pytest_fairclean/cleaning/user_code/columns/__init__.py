@@ -1,0 +1,1 @@
+"""Which column of a result is which, and what an added one is made from."""

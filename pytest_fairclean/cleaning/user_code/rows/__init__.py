@@ -1,0 +1,1 @@
+"""Which row of a function's result is which person's."""
