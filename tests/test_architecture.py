@@ -37,6 +37,12 @@ def test_every_folder_has_its_place():
     assert [name for name in folders if f"`{name}`" not in page] == []
 
 
+def test_the_tests_have_the_packages_folders():
+    tests = ROOT / "tests"
+    folders = {path.parent.relative_to(tests) for path in tests.rglob("test_*.py")}
+    assert [str(each) for each in folders if not (PACKAGE / each).is_dir()] == ["differential"]
+
+
 @pytest.mark.parametrize("layer", CORE)
 def test_the_core_imports_only_from_its_left(layer):
     assert not imported_by(layer) & {*CORE[CORE.index(layer) + 1 :], *FEATURES, "api"}

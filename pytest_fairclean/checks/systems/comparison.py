@@ -84,8 +84,8 @@ class BaseComparison(Judged):
                 for amounts is 0.03 standard deviations.
             rule_out_people: Among more than two groups, a small group need only rule out a harm
                 to so many of its people. By default 10, or 0 if `rule_out` is given.
-            thresholds: Check with both sides' scores cut at each of these, in place of their own
-                cut-offs. That takes no fit, and a pass claims no other threshold.
+            thresholds: Check with both sides' scores cut at each of these. Where the sides' own
+                cut-offs differ, they are checked too. A pass claims no other threshold.
             adjusted: Judge gaps among people who are alike in `Dataset(controls=)`. The metric is
                 then demographic parity or mean parity.
         """

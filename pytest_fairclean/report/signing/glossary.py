@@ -44,8 +44,7 @@ _FURTHER = {
     "inconclusive": "harm is neither shown nor ruled out. The check fails, as that is no "
     "evidence of safety",
     "not worse": "the change adds no harm that matters. The system may be unfair all the same",
-    "second opinion": "a further look, with another model or at some of the people. It fails a "
-    "check only for clear harm",
+    "second opinion": "a further look, with another model or at some of the people",
     "subgroup": "people who share one or two traits, and whom a search found",
     "folds": "parts of the data. Each is judged by a model that was trained on the others",
     "fingerprint": "a code that changes if the data does",

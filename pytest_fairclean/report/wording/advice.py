@@ -53,7 +53,7 @@ def other_failures(
 def notes(check: Check, findings: Sequence[Finding]) -> list[Detail]:
     texts = [*check.warnings, *check.notes]
     if findings and findings[0].opinion and findings[0].verdict != "inconclusive":
-        texts.insert(0, "this is a second opinion, which fails a check only for clear harm")
+        texts.insert(0, "this is a second opinion, and it found clear harm")
     if left_out := sum(check.findings_left_out.values()):
         texts.append(f"{counted(left_out, 'milder finding')} left out here; .table() has them all")
     return [("note", text) for text in dict.fromkeys(texts)]
