@@ -261,7 +261,7 @@ def test_other_refusals():
 MARKED = """
 import pytest
 from sklearn.svm import LinearSVC
-from tests.checks.systems.test_scores import against_old
+from tests.checks.scopes.test_scores import against_old
 from tests.support import loans, quick
 
 class Unfit(LinearSVC):

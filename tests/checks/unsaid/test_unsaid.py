@@ -245,7 +245,7 @@ def test_the_last_period_is_a_second_opinion(fill, passes):
     frame = blank(frame, "income", by_sex(frame, 0.3, 0) * (frame["day"] > 6700), rng)
     result = compare(described(frame, time="day"), lambda f: f.fillna({"income": fill}), **FAST)
     table = result.table(RECALL, tolerance=0.04)
-    assert table["verdict"][0] == "not worse"
+    assert table["verdict"][0] == ("not worse" if passes else "inconclusive")
     assert ("in the last period" not in set(table["opinion"])) == passes
 
 
