@@ -106,7 +106,7 @@ def shared(fairclean):
     [
         ("must_not_worsen('equal_oportunity')", "Did you mean 'equal_opportunity'"),
         ("must_not_worsen(tolerence=0.1)", "Did you mean 'tolerance'"),
-        ("must_not_worsen(tolerance=5)", "Write 2% as 0.02"),
+        ("must_not_worsen('f1', tolerance=5)", "Write 2% as 0.02"),
         ("fairclean(modle='knn')", "Did you mean 'model'"),
         ("fairclean(model='xgbost')", "Did you mean 'xgboost'"),
         ("fairclean('knn')", "keywords only"),

@@ -180,7 +180,7 @@ def test_two_models_on_a_holdout():
 
 def test_a_baseline_takes_what_it_leaves_out_from_the_other_side():
     data = described(old(applicants(600)))
-    system = System(model=LogisticRegression(), threshold=0.7)
+    system = System([], model=LogisticRegression(), threshold=0.7)
     assert verdicts(compare(data, system)) == {"unchanged"}
     other = compare(data, system, baseline=System(selection_rate=0.9)).predictions
     assert other["baseline"].mean() == pytest.approx(0.9, abs=0.01)
