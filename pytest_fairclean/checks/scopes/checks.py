@@ -12,7 +12,7 @@ from ...evaluation.trial import Trial
 from ...report.records.checks import Accuracies, AssessmentCheck, ComparisonCheck
 from ...report.records.findings import Finding, LooserBound
 from ...report.records.scores import AdjustedGap
-from ...report.wording.scores import left_out_warnings
+from ...report.wording.scores import left_out_warnings, raw_warnings
 from ...stats.metrics import is_adjustable, is_of_scores
 from ...stats.scores import CALIBRATION
 from ..describing.scores import describe_adjusted, describe_calibration, describe_thresholds
@@ -100,7 +100,9 @@ class Scoped:
             controls=[str(name) for name in self.trial.data.controls],
             adjusted=self.scope.adjusted,
             adjusted_gaps=gaps,
-            warnings=[*check.warnings, *self.warnings(gaps)],
+        )
+        check = replace(
+            check, warnings=[*raw_warnings(check), *check.warnings, *self.warnings(gaps)]
         )
         if any(CALIBRATION in metric.rates for metric in gate.metrics):
             both_sides = self.trial.baseline is not self.trial.cleaned

@@ -19,6 +19,7 @@ _BASIC = {
     "bias": "by how much predictions are too high, on average",
     "mae": "the average size of the error",
     "auc": "how well the scores rank those who qualify above those who do not",
+    "calibration gap": "how much more the scores underrate one group than another",
     "outcome minus score": "how far the scores fall short of what really happens, on average",
 }
 _FURTHER = {

@@ -8,6 +8,7 @@ from itertools import groupby
 from ..records.checks import AssessmentCheck, Check
 from ..records.run import Entry, Run
 from ..wording import risks
+from ..wording.units import Units
 from ..wording.words import Detail, counted, some
 from . import glossary, sentences
 from .prose import capitalized, listed
@@ -136,6 +137,13 @@ def _cautions(run: Run, lines: Sequence[Line]) -> Iterator[str]:
             by_groups.setdefault(groups, []).append(each)
     for groups, own in by_groups.items():
         yield f"Set aside as too small, and not judged in {_numbers(own)}, by {groups}."
+    by_bounds: dict[tuple[str, str], list[Line]] = {}
+    for each in lines:
+        if (check := each.entry.check) and check.passed:
+            for bounds in _small_groups(check):
+                by_bounds.setdefault(bounds, []).append(each)
+    for (how, groups), own in by_bounds.items():
+        yield f"{how} in {_numbers(own)}, by {groups}."
     if run.cut_short:
         yield f"Checks may be missing, as the run was cut short: {run.cut_short}."
     left_out = []
@@ -153,10 +161,26 @@ def _cautions(run: Run, lines: Sequence[Line]) -> Iterator[str]:
         yield f"{counted(run.other_failures, 'other test')} failed in the same run."
 
 
+def _small_groups(check: Check) -> Iterator[tuple[str, str]]:
+    """Say, by attribute, who is held to a looser bound, the loosest first, and who to none."""
+    amount = Units.of(check).amount
+    for attribute in dict.fromkeys(each.attribute for each in check.looser_bounds):
+        own = [each for each in check.looser_bounds if each.attribute == attribute]
+        loosest: dict[str, str] = {}
+        for each in sorted(own, key=lambda each: -(each.rule_out or 0)):
+            if each.rule_out:
+                loosest.setdefault(each.group, f"{amount(each.rule_out)} for {each.group}")
+        if loosest:
+            yield "Small groups have a looser limit", f"{attribute}: {some(loosest.values())}"
+        if unbounded := [each.group for each in own if each.rule_out is None]:
+            how = "Too small for a limit of their own, and pooled with others"
+            yield how, f"{attribute}: {listed(unbounded)}"
+
+
 def _tested(run: Run, lines: Sequence[Line]) -> Iterator[str]:
     judged = [each.check for each in run.checks if isinstance(each.check, AssessmentCheck)]
     if judged:
-        yield f"The decisions or predictions of {listed(each.subject for each in judged)}."
+        yield f"How people fare under {listed(each.subject for each in judged)}."
     by_data: dict[str, list[Line]] = {}
     for each in lines:
         if each.entry.check:

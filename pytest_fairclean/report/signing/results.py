@@ -73,6 +73,12 @@ def groups_set_aside(check: Check | None) -> list[str]:
     return [note.partition(_SET_ASIDE)[2] for note in notes if _SET_ASIDE in note]
 
 
+def _has_unbounded(check: Check) -> bool:
+    """Tell whether a group has no finding. In an audit, a small one can still fail by itself."""
+    is_audit = isinstance(check, AuditCheck)
+    return not is_audit and any(each.rule_out is None for each in check.looser_bounds)
+
+
 def remark_on(entry: Entry) -> str:
     """Give what a reader must know beside the result, if anything."""
     if entry.outcome == "xfailed":
@@ -82,6 +88,6 @@ def remark_on(entry: Entry) -> str:
     check = entry.check
     if check and check.passed and (check.warnings or passes.clear_loss(check)):
         return "with a warning"
-    if check and check.passed and groups_set_aside(check):
+    if check and check.passed and (groups_set_aside(check) or _has_unbounded(check)):
         return "not for all groups"
     return "on a rerun" if entry.reruns else ""

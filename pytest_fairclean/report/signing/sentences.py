@@ -75,14 +75,14 @@ def _doubt(check: AssessmentCheck, finding: Finding) -> str:
 
 
 def _against_limit(check: AssessmentCheck, finding: Finding) -> str:
-    pair = f"between {finding.reference} and {finding.group} ({finding.attribute})"
+    pair = f"{scores.pair_in(finding)} ({finding.attribute})"
     if check.assertion == _RATIO:
         figure = f"the {finding.rate} ratio {pair} is {ratio(finding.cleaned)}"
         worst = ratio(finding.low)
         limit = f"at least {ratio(check.limits['limit'])}"
     else:
         units = Units.of(check)
-        figure = f"the {finding.rate} gap {pair} is {units.amount(size(finding.cleaned))}"
+        figure = f"{scores.gap_of(finding)} {pair} is {units.amount(size(finding.cleaned))}"
         worst = units.number(finding.high)
         limit = f"at most {units.limit(check.limits['limit'])}"
     if finding.verdict == "inconclusive":
@@ -98,7 +98,10 @@ def _change(check: AssessmentCheck, finding: Finding) -> str:
         return moved if check.passed else f"{moved}, which is no clear improvement"
     units = Units.of(check)
     bound = units.number(finding.rule_out or check.limits["rule_out"])
-    return f"{moved}, but may truly worsen by {units.amount(finding.high)}. The limit is {bound}"
+    return (
+        f"{moved}. That is a worsening of {units.amount(finding.worsening, '+')}, which may truly "
+        f"be {units.number(finding.high, '+')}. The limit on the worsening is {bound}"
+    )
 
 
 def _moved(check: AssessmentCheck, finding: Finding) -> str:
@@ -116,7 +119,7 @@ def _ruled_out(check: AssessmentCheck) -> str:
 
 def _measure(finding: Finding) -> str:
     if finding.reference is not None:
-        return f"the {finding.rate} gap"
+        return scores.gap_of(finding)
     return finding.rate if finding.attribute is None else f"a group's {finding.rate}"
 
 

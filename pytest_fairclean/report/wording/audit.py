@@ -49,7 +49,7 @@ def _count_headline(check: AuditCheck) -> str:
         f"({percent(check.rate)}) are {check.verb}"
     )
     if limit := check.limits.get("max_rate"):
-        return f"{count}, and {percent(limit)} may be."
+        return f"{count}. The limit is {percent(limit)}."
     return f"{count}."
 
 

@@ -94,7 +94,7 @@ def _pass_headline(check: AssessmentCheck) -> str:
 
 def _limit_headline(check: AssessmentCheck, finding: Finding) -> str:
     if check.assertion == _GAP:
-        what = f"the {finding.rate} gap"
+        what = scores.gap_of(finding)
         units = Units.of(check)
         figure = units.amount(size(finding.cleaned))
         limit = units.limit(check.limits["limit"]).removesuffix(" points")
@@ -107,7 +107,7 @@ def _limit_headline(check: AssessmentCheck, finding: Finding) -> str:
         worst = ratio(finding.low)
         beyond, within = "below", "above"
     if finding.group is not None:
-        what += f" of {finding.reference} and {finding.group}"
+        what += f" {scores.pair_in(finding)}"
     what += f" ({finding.attribute})"
     under = f"{'after' if differs_in_cleaning_alone(check) else 'under'} {check.subject}"
     if finding.verdict == "inconclusive":
@@ -155,9 +155,9 @@ def movement(check: Check, finding: Finding, named: bool = False) -> str:
             return f"{subject} stays at {after}"
         verb = "falls" if (finding.cleaned or 0) < (finding.baseline or 0) else "rises"
         return f"{subject} {verb} from {before} to {after}"
-    subject = f"the {finding.rate} gap"
+    subject = scores.gap_of(finding)
     if finding.of_many:
-        subject += f" between {finding.reference} and {finding.group}"
+        subject += f" {scores.pair_in(finding)}"
     if named:
         subject += f" ({finding.attribute})"
     # Compare the figures as they are printed, so that the verb never contradicts them.
@@ -226,7 +226,10 @@ def _rate_table(check: AssessmentCheck, finding: Finding, rates: RateTable) -> T
         name, *figures = _summary_row(check, finding)
         if finding.is_together:
             name, place = f"{name}, {finding.group}", len(table)
-        table.insert(place, [name, *figures, _interval(check, finding)])
+        interval = _interval(check, finding)
+        if interval and check.assertion == _GAP:
+            interval = f"its size: {interval}"
+        table.insert(place, [name, *figures, interval])
     unused = set()
     if not check.data.label or check.scale is not None:
         unused.add(2)
@@ -247,7 +250,9 @@ def _summary_row(check: AssessmentCheck, finding: Finding) -> list[str]:
 
 def _impact_table(check: AssessmentCheck, attribute: str, rows: list[ImpactRatio]) -> Table:
     interval = confidence(check.settings["alpha"])
-    table = [[attribute, "people", "unscored", "selected", "rate", "impact ratio", interval]]
+    at = scores.at_threshold(check.findings[0]) if check.findings else ""
+    title = f"{attribute} {at}".strip()
+    table = [[title, "people", "unscored", "selected", "rate", "impact ratio", interval]]
     for each in rows[:_MOST_IMPACT_RATIOS]:
         selected = whole(each.selected) if not (each.selected or 0) % 1 else f"{each.selected:,.2f}"
         row = [each.group, whole(each.people), whole(each.unscored), selected, percent(each.rate)]

@@ -91,10 +91,12 @@ def details(explanation: ExplanationSummary) -> list[Detail]:
         entries.append(("cause", f"{names}: undone, the worsening is {outcome}"))
     if top := explanation.training_rows:
         who = some(
-            f"{each.rows:,} {each.group} {'' if each.favorable else 'un'}favorable"
+            f"{each.rows:,} {each.group} labelled {'' if each.favorable else 'un'}favorable"
             for each in top.groups
         )
-        text = f"the {counted(top.rows, 'row')} that weigh most against the metric: {who}."
+        is_gap = explanation.finding and explanation.finding.reference is not None
+        effect = "widen the gap" if is_gap else "worsen the score"
+        text = f"the {counted(top.rows, 'training row')} that {effect} most: {who}."
         if top.changed_overall:  # rows that it drops are no longer among them
             text += (
                 f" The cleaning changes {percent(top.changed)} of them, and "

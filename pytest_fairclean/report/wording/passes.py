@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..records.checks import AssessmentCheck, Check, ComparisonCheck, GroupRate, RateTable
 from ..records.findings import Finding
+from . import scores
 from .units import Units
 from .words import Detail, Table, percent, some
 
@@ -29,14 +30,20 @@ def clear_loss(check: Check) -> str:
     is_of_rates = check.assertion == "assert_not_worse" and check.scale is None
     if not (isinstance(check, ComparisonCheck) and check.passed and is_of_rates):
         return ""
-    losses = [each for each in _moves(check) if each[0] >= check.limits["rule_out"]]
+    # A small group's rate swings widely, and must not hide what a large group loses.
+    clauses = [_largest_loss(check, of_small) for of_small in (False, True)]
+    return f" But {', and '.join(filter(None, clauses))}." if any(clauses) else ""
+
+
+def _largest_loss(check: ComparisonCheck, of_small: bool) -> str:
+    losses = [each for each in _moves(check, of_small) if each[0] >= check.limits["rule_out"]]
     if not losses:
         return ""
     _, table, group = max(losses, key=lambda each: each[0])
     verb = "falls" if table.higher_is_better else "rises"
     return (
-        f" But the {table.rate} of {group.group} ({table.attribute}) {verb} from "
-        f"{percent(group.baseline)} to {percent(group.cleaned)}."
+        f"the {table.rate} of {'the small group ' * of_small}{group.group} ({table.attribute}) "
+        f"{verb} from {percent(group.baseline)} to {percent(group.cleaned)}"
     )
 
 
@@ -98,14 +105,17 @@ def _rates(check: ComparisonCheck) -> list[RateTable]:
     return [each for each in check.rates if each.attribute and each.opinion is None]
 
 
-def _moves(check: ComparisonCheck) -> Iterator[tuple[float, RateTable, GroupRate]]:
-    """Give each group's loss, but for those that are too small for it to say much."""
+def _moves(
+    check: ComparisonCheck, of_small: bool = False
+) -> Iterator[tuple[float, RateTable, GroupRate]]:
+    """Give the loss of each group that is held to the full bound, or else of each small one."""
     small = {(each.attribute, each.rate, each.group) for each in check.looser_bounds}
     for table in _rates(check):
         sign = 1 if table.higher_is_better else -1
         for each in table.groups:
-            is_large = each.judged and (table.attribute, table.rate, each.group) not in small
-            if is_large and each.baseline is not None and each.cleaned is not None:
+            is_small = (table.attribute, table.rate, each.group) in small
+            is_wanted = each.judged and is_small == of_small
+            if is_wanted and each.baseline is not None and each.cleaned is not None:
                 yield sign * (each.baseline - each.cleaned), table, each
 
 
@@ -149,7 +159,7 @@ def _worst(check: ComparisonCheck, finding: Finding) -> str:
     units = Units.of(check)
     subject = finding.rate
     if finding.reference is not None:
-        subject = f"the {subject} gap between {finding.reference} and {finding.group}"
+        subject = f"{scores.gap_of(finding)} {scores.pair_in(finding)}"
     elif finding.group is not None:
         subject = f"the {subject} of {finding.group}"
     if finding.attribute is not None:

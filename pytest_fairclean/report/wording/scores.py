@@ -7,7 +7,7 @@ from ..records.findings import Finding
 from ..records.reasons import Figure
 from ..records.scores import OVER_SMALLER_GROUP, AdjustedGap, ThresholdCurve
 from .units import Units
-from .words import Detail, Table, confidence, percent, ratio, some, whole
+from .words import Detail, Table, between, confidence, percent, ratio, some, whole
 
 _MOST_ROWS = 24
 _MANY_LEFT_OUT = 0.1
@@ -18,12 +18,22 @@ def at_threshold(finding: Finding | AdjustedGap) -> str:
     return "" if finding.threshold is None else f"at {finding.threshold:g}"
 
 
+def pair_in(finding: Finding) -> str:
+    return between(finding.reference, finding.group, finding.is_together)
+
+
+def gap_of(finding: Finding) -> str:
+    """Name a finding's gap, as in "the recall gap"."""
+    return f"the {'calibration' if finding.metric == 'calibration_parity' else finding.rate} gap"
+
+
 def qualifier(check: AssessmentCheck) -> str:
     """Return the sentences that follow a headline, to say how far its claim goes."""
     finding = check.findings[0]
     text = ""
     if check.adjusted:
         text += f" That is among people alike in {some(check.controls)}{_raw(check, finding)}."
+        text += _worst_raw_elsewhere(check, finding)
     named = some((f"{each:g}" for each in check.thresholds), 12)
     noun = "threshold" if len(check.thresholds) == 1 else "thresholds"
     if check.thresholds and check.passed:
@@ -41,10 +51,46 @@ def _raw(check: AssessmentCheck, finding: Finding) -> str:
     raw, raw_ratio = (gap.raw, gap.raw_ratio) if gap else _raw_by_rates(check, finding)
     if raw is None:
         return ""
+    pair = f" {pair_in(finding)}" if finding.of_many else ""
     if check.assertion == _RATIO:
-        return f"; the raw ratio is {ratio(raw_ratio)}"
-    pair = f" of {finding.reference} and {finding.group}" if finding.of_many else ""
+        return f"; the raw ratio{pair} is {ratio(raw_ratio)}"
     return f"; the raw gap{pair} is {Units.of(check).amount(abs(raw))}"
+
+
+def _worst_raw(check: AssessmentCheck) -> AdjustedGap | None:
+    """Find the lowest raw ratio, or else the widest raw gap, of any pair at any threshold."""
+    if check.assertion == _RATIO:
+        gaps = [each for each in check.adjusted_gaps if each.raw_ratio is not None]
+        return min(gaps, key=lambda each: each.raw_ratio or 0, default=None)
+    return max(check.adjusted_gaps, key=lambda each: abs(each.raw or 0), default=None)
+
+
+def _worst_raw_elsewhere(check: AssessmentCheck, finding: Finding) -> str:
+    gap = _worst_raw(check)
+    if gap is None or _is_of(gap, finding):
+        return ""
+    # A second opinion's own raw figure may be worse still, as it is about other people.
+    the = "The" if finding.opinion in (None, OVER_SMALLER_GROUP) else "In the main figures, the"
+    place = f"{between(gap.reference, gap.group)} ({gap.attribute}) {at_threshold(gap)}".strip()
+    if check.assertion == _RATIO:
+        return f" {the} lowest raw ratio is {ratio(gap.raw_ratio)}, {place}."
+    return f" {the} widest raw gap is {Units.of(check).amount(abs(gap.raw or 0))}, {place}."
+
+
+def raw_warnings(check: AssessmentCheck) -> list[str]:
+    """Warn if a raw figure breaks the limit to which only the adjusted ones are held."""
+    gap = _worst_raw(check)
+    if gap is None or not check.adjusted or "limit" not in check.limits:
+        return []
+    limit = check.limits["limit"]
+    if check.assertion == _RATIO:
+        is_beyond = (gap.raw_ratio or 0) < limit
+        text = f"a raw ratio of {ratio(gap.raw_ratio)} is below the limit of {ratio(limit)}"
+    else:
+        units, raw = Units.of(check), abs(gap.raw or 0)
+        is_beyond = raw > limit
+        text = f"a raw gap of {units.amount(raw)} is above the limit of {units.limit(limit)}"
+    return [f"{text}, and only adjusted figures are judged"] if is_beyond else []
 
 
 def _raw_by_rates(check: AssessmentCheck, finding: Finding) -> tuple[Figure, Figure]:

@@ -41,8 +41,9 @@ def topic(drift: Drift) -> str:
 
 def _figures(check: TrendCheck, drift: Drift) -> str:
     units = Units.of(check)
+    what = "it" if drift.is_sudden else "a line fitted to the gaps"
     return (
-        f"For {topic(drift)}, it went from {units.number(drift.start, '+')} to "
+        f"For {topic(drift)}, {what} went from {units.number(drift.start, '+')} to "
         f"{units.amount(drift.end, '+')} (growth: {confidence(check.settings['alpha'])} "
         f"{units.number(drift.low, '+')} to {units.number(drift.high, '+')})"
     )
@@ -55,7 +56,8 @@ def tables(check: TrendCheck) -> list[Table]:
     last = len(drift.periods) - 1
     if last < 0:
         return []
-    table = [[check.time, str(drift.group), str(drift.reference), "difference"]]
+    shown = f" ({_MOST_PERIODS} of {last + 1:,} shown)" if last >= _MOST_PERIODS else ""
+    table = [[check.time + shown, str(drift.group), str(drift.reference), "difference"]]
     for place in sorted({round(i * last / (_MOST_PERIODS - 1)) for i in range(_MOST_PERIODS)}):
         each = drift.periods[place]
         rates = map(units.level, (each.rate, each.reference_rate))

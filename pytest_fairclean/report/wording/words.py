@@ -70,6 +70,13 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
+def between(first: str | None, second: str | None, is_together: bool = False) -> str:
+    """Name two groups, in quotes if one has several words, such as "25 to under 40"."""
+    if is_together or " " not in f"{first}{second}":
+        return f"between {first} and {second}"
+    return f'between "{first}" and "{second}"'
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -100,6 +100,29 @@ def test_a_rule_that_reads_the_controls_alone_has_a_raw_gap_and_no_adjusted_one(
     result.assert_ratio_above(PARITY, 0.95, adjusted=True)
 
 
+def test_an_adjusted_pass_gives_the_worst_raw_figure_and_warns_if_it_breaks_the_limit():
+    frame = applicants(16_000).assign(site=np.tile(["x", "y"], 8000))
+    frame["score"] = np.select([frame["bureau"] > 690, frame["bureau"] > 600], [0.9, 0.6], 0.1)
+    frame.loc[frame.index % 20 == 1, "score"] = 0.1  # so that the sites lead among like people
+    data = described(frame, sensitive={"group": "a", "site": "x"}, controls=["bureau"])
+    result = assess(data, Predictions("score"))
+    rates = (frame["score"] >= 0.8).groupby(frame["group"]).mean()
+    scope = {"thresholds": [0.5, 0.8], "adjusted": True}
+
+    check = last_check(result.assert_ratio_above, PARITY, 0.8, **scope)
+    raw = f"{rates['b'] / rates['a']:.2f}"
+    assert check["passed"], check["headline"]
+    assert f"lowest raw ratio is {raw}, between a and b (group) at 0.8." in check["headline"]
+    assert f"a raw ratio of {raw} is below the limit of 0.80" in check["warnings"][0]
+    check = last_check(result.assert_gap_below, PARITY, 0.1, **scope)
+    assert f"raw gap of {100 * (rates['a'] - rates['b']):.1f} points is" in check["warnings"][0]
+
+    assert not last_check(result.assert_ratio_above, PARITY, 0.4, **scope)["warnings"]
+    assert not last_check(result.assert_gap_below, PARITY, 0.4, **scope)["warnings"]
+    with pytest.raises(CheckFailed, match=r"group at 0\.8 +people"):
+        result.assert_ratio_above(PARITY, 0.8, thresholds=[0.5, 0.8])
+
+
 def test_a_rule_that_reads_the_group_keeps_its_gap():
     result = assess(described(), Predictions("unfair"))
     check = last_check(result.assert_ratio_above, PARITY, 0.9, adjusted=True)
@@ -131,7 +154,7 @@ def test_people_without_a_counterpart_are_left_out_and_counted():
     result = assess(described(frame, controls=["bureau", "debt", "branch"]), Predictions("fair"))
     check = last_check(result.assert_gap_below, PARITY, 0.03, adjusted=True)
     assert 900 <= check["adjusted_gaps"][0]["left_out"] < 1000
-    assert "no counterpart" in check["warnings"][0]
+    assert "no counterpart" in check["warnings"][-1]
 
 
 @pytest.mark.parametrize("control", ["proxy", "bureau"])
@@ -252,7 +275,7 @@ def test_a_pooled_value_is_adjusted_by_itself_too():
     check = last_check(result.assert_gap_below, PARITY, 0.08, adjusted=True)
     finding = check["findings"][0]
     rates = frame["new"].groupby(frame["group"]).mean()
-    assert f"raw gap of a and c is {100 * (rates['a'] - rates['c']):.1f}" in check["headline"]
+    assert f"raw gap between a and c is {100 * (rates['a'] - rates['c']):.1f}" in check["headline"]
     assert (finding["group"], finding["verdict"]) == ("c", "beyond limit")
     assess(described(frame), Predictions("fair")).assert_gap_below(PARITY, 0.08, adjusted=True)
 

@@ -15,6 +15,7 @@ from pytest_fairclean.report.signing.prose import without_advice
 from pytest_fairclean.report.signing.sentences import name_of
 from pytest_fairclean.report.wording.text import headline
 
+from ...checks.judging.counted import compared, group
 from ...report_support import comparison_check, finding
 
 RISK = AcceptedRisk(metric="equal_opportunity", up_to=0.06, until="2099-01-01", by="us", reason="x")
@@ -54,7 +55,7 @@ SKIP = Entry(test="t", outcome="skipped", headline="The test was skipped: no dat
     [
         (entry(finding()), "Harm found", "grows from 2.0 to 6.0 points, with female lower."),
         (entry(finding(), outcome="xfailed"), "Harm found", "grows"),
-        (unsure(), "Too little evidence", "may truly worsen by 5.2 points. The limit is 3.0."),
+        (unsure(), "Too little evidence", "of +4.0 points, which may truly be +5.2. The limit on"),
         (unsure(TooFewPeople(group="f", people=4, needed=10)), "Too little evidence", "4 people"),
         (unsure(Question(why="it saw the rows", advice="pass test=")), "Open question", "rows."),
         (unsure(Disagreement(questions=("?",), ways=WAYS)), "Open question", "2.0 to 20.0 points"),
@@ -168,4 +169,23 @@ def test_groups_that_were_set_aside_are_named(least):
         audit(data, MissingValues()).assert_no_disparity(0.05)
     page = page_of(Entry(test="t", outcome="passed", headline="", check=checks[0]))
     caution = "Set aside as too small, and not judged in check 1, by race: c (300 rows)."
-    assert (page.cautions, page.tone) == (([caution], "open") if least else ([], "good"))
+    assert (caution in page.cautions, page.tone) == ((True, "open") if least else (False, "good"))
+
+
+@pytest.mark.parametrize(
+    ("after", "remark"), [(0.6, "with a warning"), (0.76, "not for all groups")]
+)
+def test_a_pass_names_small_groups_with_their_bounds_and_losses(after, remark):
+    result = compared(
+        group("a", 5000, swapped=10), group("b", 1500), group("c", 25, 0.76, after), group("d", 6)
+    )
+    checks = []
+    with using(Context(on_check=checks.append)):
+        result.assert_not_worse("equal_opportunity")
+    page = page_of(Entry(test="t", outcome="passed", headline="", check=checks[0]))
+    looser, unbounded = page.cautions
+    assert looser == "Small groups have a looser limit in check 1, by race: 40.0 points for c."
+    assert unbounded.endswith("pooled with others in check 1, by race: d.")
+    assert page.lines[0].remark == remark
+    for text in page.lines[0].found, headline(checks[0]):
+        assert ("small group c (race) falls from 76.0% to 60.0%" in text) == (after == 0.6)

@@ -117,7 +117,7 @@ def test_the_supported_limit_comes_first_and_is_offered_only_if_it_would_pass():
 
 def test_an_assessment_has_no_baseline_and_withholds_a_small_groups_rate():
     message = " ".join(str(Given(assessment())).split())
-    assert "ratio of male and female (sex) is 0.70, below the limit of 0.80" in message
+    assert "ratio between male and female (sex) is 0.70, below the limit of 0.80" in message
     assert "female 500 175 35.0% 0.70 0.65 to 0.75 x 7 n/a n/a n/a" in message
     assert not any(words in message for words in ("baseline", "change", "accuracy", "78.0%"))
 
