@@ -105,13 +105,13 @@ def test_an_adjusted_pass_gives_the_worst_raw_figure_and_warns_if_it_breaks_the_
     frame["score"] = np.select([frame["bureau"] > 690, frame["bureau"] > 600], [0.9, 0.6], 0.1)
     frame.loc[frame.index % 20 == 1, "score"] = 0.1  # so that the sites lead among like people
     data = described(frame, sensitive={"group": "a", "site": "x"}, controls=["bureau"])
-    result = assess(data, Predictions("score"))
+    result = assess(data, Predictions("score", higher_is_better=True))
     rates = (frame["score"] >= 0.8).groupby(frame["group"]).mean()
     scope = {"thresholds": [0.5, 0.8], "adjusted": True}
 
     check = last_check(result.assert_ratio_above, PARITY, 0.8, **scope)
     raw = f"{rates['b'] / rates['a']:.2f}"
-    assert check["passed"], check["headline"]
+    assert check["passed"]
     assert f"lowest raw ratio is {raw}, between a and b (group) at 0.8." in check["headline"]
     assert f"a raw ratio of {raw} is below the limit of 0.80" in check["warnings"][0]
     check = last_check(result.assert_gap_below, PARITY, 0.1, **scope)

@@ -92,8 +92,10 @@ def test_a_gap_that_prints_alike_on_both_sides_neither_grows_nor_shrinks():
 
 
 def test_only_a_lopsided_interval_is_explained():
-    assert "lopsided" not in said(comparison_check(finding()))
-    assert "lopsided" in said(comparison_check(finding(worsening=0.014, low=-0.043, high=0.043)))
+    even = finding(verdict="inconclusive")
+    lopsided = replace(even, worsening=0.014, low=-0.043, high=0.043)
+    assert "lopsided" not in said(comparison_check(even))
+    assert "lopsided" in said(comparison_check(lopsided))
 
 
 @pytest.mark.parametrize("verdict", ["inconclusive", "worse", "not worse"])
