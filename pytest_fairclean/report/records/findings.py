@@ -20,6 +20,8 @@ class Finding:
     attribute: str | None = None
     group: str | None = None
     reference: str | None = None
+    is_reference_worse_off: bool = False
+    """Which way the gap runs on the side under test."""
     of_many: bool = False
     """Whether the attribute has more than two groups, so that a message must name the pair."""
     is_together: bool = False
@@ -50,6 +52,8 @@ class Finding:
     """The harm that it must rule out, which is the check's own unless a group is small."""
     people: Figure = None
     """Where `rule_out_people` sets that bound, how many stand behind the smaller group's rate."""
+    looser_with: int | None = None
+    """Where `rule_out_people` is off, the usual value of it, if that would loosen this bound."""
     is_new_gap: bool = False
     """Whether the gap changed sides, so that all of it counts as the worsening."""
     p_value: Figure = None
@@ -70,6 +74,12 @@ class Finding:
     def pair(self) -> tuple[str | None, ...]:
         """The metric and the groups that the finding is about."""
         return self.metric, self.attribute, self.group, self.reference
+
+    @property
+    def sides(self) -> tuple[str | None, str | None]:
+        """The group that is worse off and the other one, whichever is the reference."""
+        pair = self.group, self.reference
+        return pair[::-1] if self.is_reference_worse_off else pair
 
     @property
     def subject(self) -> tuple[str | None, ...]:
