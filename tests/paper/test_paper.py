@@ -64,7 +64,7 @@ def test_more_seeds_reuse_the_fits_of_fewer(fits):
 
 def test_undersampling_balances_training_rows_alone(fits):
     frame = FRAME.drop(FRAME.query("repaid == 'no'").index[300:])
-    result = compare(dataset(frame), FILL, undersample=True, folds=3, repeats=1)
+    result = compare(dataset(frame), FILL, undersample=True, model="log-reg", folds=3, repeats=1)
     assert {problem.labels.mean() for problem in fits} == {0.5}
     assert sum(problem.n_train for problem in fits) == 2 * 2 * 600
     assert len(result.predictions) == len(frame)

@@ -185,7 +185,7 @@ def steps():
 """
 GATE = """
 import os
-from pytest_fairclean.evaluation import parallel
+from pytest_fairclean.evaluation.execution import parallel
 
 def test_it(fairclean, steps, monkeypatch, tmp_path):
     steps.append(lambda frame: (tmp_path / str(os.getpid())).touch() or frame)

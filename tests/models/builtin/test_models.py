@@ -228,4 +228,4 @@ def test_a_pipeline_that_needs_cleaned_data_is_told_of_the_baseline():
     model = make_pipeline(make_column_transformer(("passthrough", ["pay"])), LinearSVC())
     with pytest.raises(ValueError, match="column") as error:
         quick(loans(), lambda frame: frame.rename(columns={"debt": "pay"}), model=model)
-    assert "pass baseline=" in error.value.__notes__[-1]
+    assert "pass baseline=" in error.value.__notes__[0]

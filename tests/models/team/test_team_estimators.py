@@ -80,7 +80,7 @@ def test_text_is_one_hot_and_gaps_take_the_mean(model):
 
     assert_as_in_a_script(split, model, prepare)
     assert "'job' one-hot encoded" in split.notes
-    assert "gaps in 'income' filled" in split.notes
+    assert "missing cells of 'income' filled" in split.notes
 
 
 def test_nothing_is_added_or_said_where_nothing_is_needed():
@@ -95,7 +95,7 @@ def test_gaps_that_only_the_test_rows_have_are_filled():
     model = AdaBoostClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=3)
     split = Holdout(frame, model=model)
     assert not np.isnan(split.scored().scores).any()
-    assert "gaps in 'debt'" in split.notes
+    assert "missing cells of 'debt'" in split.notes
 
 
 def test_a_pipelines_own_imputer_and_encoder_get_their_columns_as_they_are():
@@ -377,7 +377,7 @@ def test_a_scaler_that_opens_a_gap_for_neighbours_is_worse():
         quick(frame, cleaning, model=KNeighborsClassifier(31)).table("equal_opportunity")["verdict"]
         for cleaning in (StandardScaler(), lambda rows: rows.assign(pay=rows["pay"] - 1000))
     ]
-    assert [verdict[0] for verdict in verdicts] == ["worse", "not worse"]
+    assert [verdict[0] for verdict in verdicts] == ["worse", "unchanged"]
 
 
 @pytest.mark.parametrize(
