@@ -1,6 +1,8 @@
 """Which rows belong to one person."""
 
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -72,18 +74,32 @@ def _equal_by_chance(columns: list[Array], sizes: Array) -> Array:
     The columns hold each distinct row once, and `sizes` says how often it occurs. From the coarsest
     column to the finest, the estimate shrinks by the share of others who have the row's value. It
     never falls below the count of those who really match so far, so related columns do not make a
-    common row look rare.
+    common row look rare. A column that nearly repeats the one before it shrinks nothing.
     """
     repeated = np.flatnonzero(sizes > 1)
     own = sizes[repeated]
     others = np.maximum(sizes.sum() - own, 1)
     expected = others.astype(float)
     matched = np.zeros(len(sizes), dtype=np.int64)
-    for codes in _informative(columns):
-        expected *= (np.bincount(codes, sizes)[codes[repeated]] - own) / others
+    for before, codes in pairwise([matched, *_informative(columns)]):
+        if not _nearly_repeats(before, codes):
+            expected *= (np.bincount(codes, sizes)[codes[repeated]] - own) / others
         matched = pd.factorize(matched * (codes.max() + 1) + codes)[0]
         expected = np.maximum(expected, np.bincount(matched, sizes)[matched[repeated]] - own)
     return expected
+
+
+def _nearly_repeats(before: Array, codes: Array) -> bool:
+    """Tell whether rows that agree in one column differ in the next far less than any rows do."""
+    agreeing = _equal_pairs(before)
+    differing = agreeing - _equal_pairs(before.astype(np.int64) * (codes.max() + 1) + codes)
+    share_differing = 1 - _equal_pairs(codes) / max(comb(len(codes), 2), 1)
+    return _BEYOND_CHANCE * (differing + 1) < agreeing * share_differing
+
+
+def _equal_pairs(codes: Array) -> int:
+    counts = np.bincount(pd.factorize(codes)[0])
+    return int(counts @ (counts - 1)) // 2
 
 
 def _numbered(column: pd.Series) -> Array:

@@ -42,10 +42,11 @@ def test_hidden_columns_are_those_that_the_user_did_not_exclude():
     assert list(more.features) == ["income", "debt", "savings", "job", "sex", "tail"]
     assert more.hidden == ["row"]
     assert more.fingerprint != data.fingerprint
-    fewer = data.without_features(["tail", "row"])
+    fewer = data.with_open(["tail"])
     assert list(fewer.features) == ["income", "debt", "savings", "job"]
-    assert fewer.hidden == ["sex"]
-    assert fewer.ignored == {"noise", "added", "tail", "row"}
+    assert fewer.hidden == ["sex", "row", "tail"]
+    assert fewer.open_columns[-1] == "tail"
+    assert fewer.ignored == {"noise", "added"}
 
 
 def test_data_may_have_no_feature():
