@@ -25,6 +25,9 @@ from .evidence import Evidence
 from .groups import people_in, smallest_groups
 from .pending import Pending
 
+USUAL_PEOPLE = 10
+"""The default of `rule_out_people`."""
+
 
 class _Bounds(NamedTuple):
     """What one attribute's groups must rule out, by rate and group."""
@@ -46,10 +49,14 @@ def with_bounds(
     attributes = {each.name: each for each in evidence.attributes}
     for each in pending:
         first = each.findings[0]
-        if first.is_together or first.attribute not in covered or not _loosens(metric, limits):
+        if first.is_together or first.attribute not in covered or not _counts_people(metric):
             yield _at_rule_out(each, limits)
             continue
         attribute = attributes[str(first.attribute)]
+        if not limits.rule_out_people:
+            marked = _with_small_marked(each, evidence, attribute, metric, limits)
+            yield _at_rule_out(marked, limits)
+            continue
         if (loosened := _loosened(each, evidence, attribute, metric, limits)).findings:
             yield loosened
         harms = _bounds(evidence, attribute, metric, limits, first.reference is not None).harm
@@ -94,10 +101,29 @@ def _at_rule_out(pending: Pending, limits: Limits) -> Pending:
     return replace(pending, findings=findings)
 
 
+def _with_small_marked(
+    pending: Pending, evidence: Evidence, attribute: Attribute, metric: Metric, limits: Limits
+) -> Pending:
+    """Mark the findings that the usual `rule_out_people` would hold to a looser bound."""
+    usual = replace(limits, rule_out_people=USUAL_PEOPLE)
+    of_gaps = pending.findings[0].reference is not None
+    harms = _bounds(evidence, attribute, metric, usual, of_gaps).harm
+    small = set(compress(attribute.groups, harms.max(axis=0) > limits.rule_out))
+    findings = [
+        replace(each, looser_with=USUAL_PEOPLE) if small & {each.group, each.reference} else each
+        for each in pending.findings
+    ]
+    return replace(pending, findings=findings)
+
+
 def _loosens(metric: Metric, limits: Limits) -> bool:
+    return limits.rule_out_people > 0 and _counts_people(metric)
+
+
+def _counts_people(metric: Metric) -> bool:
     """Tell whether a harm can be counted in people, which is so for rates of decisions."""
     is_of_rates = all(isinstance(each, Rate) for each in metric.rates)
-    return limits.rule_out_people > 0 and is_of_rates and not metric.is_overall
+    return is_of_rates and not metric.is_overall
 
 
 def _loosened(

@@ -11,15 +11,12 @@ from ...stats import intervals
 from ...stats.amounts import BIAS
 from ...stats.metrics import METRICS, Metric, Rate, fairness_metric_named, need_labels
 from ...stats.verdicts import BETTER, INCONCLUSIVE, UNCHANGED, WORSE, Judgement, Limits
-from .bounds import looser_bounds, with_bounds
+from .bounds import USUAL_PEOPLE, looser_bounds, with_bounds
 from .evidence import Evidence
 from .limits import read_limit, require_limits
 from .new_gaps import new_gaps
 from .obstacles import degenerate, rows_needed, too_small
 from .pending import Pending
-
-_PEOPLE = 10
-"""The default of `rule_out_people`."""
 
 
 @dataclass(frozen=True)
@@ -224,7 +221,7 @@ def limits_of(
     require_limits(rule_out_people=rule_out_people)
     if units.scale is None:
         if rule_out_people is None:
-            rule_out_people = _PEOPLE if rule_out is None else 0
+            rule_out_people = USUAL_PEOPLE if rule_out is None else 0
         return replace(Limits.of(tolerance, rule_out), rule_out_people=float(rule_out_people))
     if rule_out_people:
         raise UsageError(

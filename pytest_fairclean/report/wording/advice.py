@@ -67,10 +67,20 @@ def next_steps(check: Check, findings: Sequence[Finding], remedy: str | None) ->
     steps = [step for each in failing for step in reasons.advice(each)]
     if failing[0].verdict == "inconclusive":
         if check.assertion != "assert_improves":  # which ruling out harm would not satisfy
-            steps += _more_evidence(check, failing)
+            steps = [*_looser_bounds(failing), *steps, *_more_evidence(check, failing)]
     elif failing[0].verdict in FAILING and remedy and not reasons.advice(failing[0]):
         steps.append(remedy)
     return [*(("next", step) for step in dict.fromkeys(steps)), *risks.offer(check)]
+
+
+def _looser_bounds(failing: Sequence[Finding]) -> list[str]:
+    """Offer the looser bounds of small groups, which a stated `rule_out` turns off."""
+    return [
+        f"small groups are held to this rule_out too. Add rule_out_people={each.looser_with}, "
+        f"and each need only rule out a harm to {each.looser_with} of its people."
+        for each in failing
+        if each.looser_with and each.verdict == "inconclusive"
+    ]
 
 
 def _more_evidence(check: Check, failing: Sequence[Finding]) -> list[str]:

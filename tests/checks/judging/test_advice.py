@@ -11,6 +11,7 @@ import pytest
 from pytest_fairclean import MissingValues, audit
 
 from ...support import FILL, dataset, loans, quick
+from . import counted
 
 
 def failure(assertion, *args, **kwargs):
@@ -64,7 +65,8 @@ def test_cleaning_more_gently_passes():
 
 def test_setting_a_small_group_aside_or_merging_it_lifts_that_reason():
     def message(frame, **roles):
-        return failure(compared(dataset(frame, sensitive=["sex"], **roles)).assert_not_worse)
+        result = compared(dataset(frame, sensitive=["sex"], **roles))
+        return failure(result.assert_not_worse, rule_out=0.1)
 
     frame = loans()
     frame.loc[:11, "sex"] = "other"
@@ -72,6 +74,23 @@ def test_setting_a_small_group_aside_or_merging_it_lifts_that_reason():
     assert advice in message(frame)
     assert advice not in message(frame, min_group_size=30)
     assert advice not in message(frame.replace({"sex": {"other": "female"}}))
+
+
+@pytest.mark.parametrize("name", ["assert_not_worse", "assert_no_group_worse"])
+@pytest.mark.parametrize("people", [6, 25])
+def test_the_looser_bounds_that_a_stated_rule_out_turns_off_are_offered(name, people):
+    large = counted.group("a", 4000, swapped=10), counted.group("b", 2000, swapped=5)
+    assertion = getattr(counted.compared(*large, counted.group("c", people)), name)
+    message = failure(assertion, "equal_opportunity", rule_out=0.05)
+    offered = int(re.search(r"Add rule_out_people=(\d+)", message)[1])
+    assert failure(assertion, "equal_opportunity", rule_out=0.05, rule_out_people=offered) == ""
+
+
+def test_looser_bounds_are_not_offered_between_two_groups():
+    result = counted.compared(counted.group("a", 4000, swapped=10), counted.group("c", 25))
+    message = failure(result.assert_not_worse, "equal_opportunity", rule_out=0.05)
+    assert message.startswith("Cannot tell")
+    assert "rule_out_people" not in message
 
 
 def test_each_offered_choice_for_dropped_people_answers_the_question():
