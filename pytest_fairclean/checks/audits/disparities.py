@@ -239,6 +239,7 @@ class _Compared:
             "attribute": self._attribute.name,
             "group": names[group],
             "reference": names[reference],
+            "is_reference_worse_off": not reasons and bool(rates[reference] > rates[group]),
             "of_many": len(names) > 2 or self._is_together,
             "is_together": self._is_together,
             "column": self._columns[flags],

@@ -83,11 +83,12 @@ def has_expired(risk: AcceptedRisk) -> bool:
 
 
 def _names(risk: AcceptedRisk, check: Check, finding: Finding) -> bool:
+    worse_off, other = finding.sides
     return (
         spaced(risk.metric) == spaced(finding.metric)
         and risk.attribute in (None, finding.attribute)
-        and risk.group in (None, finding.group)
-        and risk.reference in (None, finding.reference)
+        and risk.group in (None, worse_off)
+        and risk.reference in (None, other)
         and risk.column in (None, finding.column)
         and risk.threshold in (None, finding.threshold)
         and risk.adjusted in (None, bool(_is_adjusted(check)))
@@ -125,7 +126,7 @@ def with_offers(check: Check) -> Check:
     for each in filter(is_failing, findings_of(check)):
         if each.worst_case is None or each.reasons:
             return check
-        alike.setdefault((each.pair, each.column, each.threshold), []).append(each)
+        alike.setdefault((each.pair, each.sides, each.column, each.threshold), []).append(each)
     if check.assertion == _CLAIMS_A_GAIN or len(alike) > _MOST_OFFERS:
         return check
     offers = [_offer(check, findings) for findings in alike.values()]
@@ -139,12 +140,13 @@ def with_offers(check: Check) -> Check:
 def _offer(check: Check, findings: Sequence[Finding]) -> AcceptedRisk:
     """Cover the findings on one metric and pair of groups, and little more."""
     first = findings[0]
+    worse_off, other = first.sides
     gaps = [each.gap for each in findings if each.gap is not None]
     return AcceptedRisk(
         metric=first.metric,
         attribute=first.attribute,
-        group=first.group,
-        reference=first.reference if first.of_many else None,
+        group=worse_off,
+        reference=other if first.of_many else None,
         column=first.column,
         threshold=first.threshold,
         adjusted=_is_adjusted(check),

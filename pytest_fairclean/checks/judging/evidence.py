@@ -12,7 +12,7 @@ from ...data.task import Task
 from ...report.records.findings import Finding
 from ...report.records.reasons import TooFewGroups
 from ...stats import intervals
-from ...stats.amounts import Mean
+from ...stats.amounts import BIAS, PREDICTION, Mean
 from ...stats.degenerate import Doubt, doubts_about_amounts, doubts_about_decisions
 from ...stats.dominance import dominated_groups
 from ...stats.estimates import Estimates, Measure, Outcomes, estimate_rates
@@ -227,6 +227,8 @@ def _pair_findings(
     first = values[..., references]
     second = values[..., groups]
     shown = first - second
+    signs = np.array([[1 if _lower_is_worse(rate) else -1] for rate in metric.rates])
+    is_reference_behind = signs * shown[1] < 0
     distance = np.abs(shown)
     gaps = np.fmax.reduce(distance[1])
     if as_ratio:
@@ -242,6 +244,7 @@ def _pair_findings(
             attribute=attribute.name,
             group=attribute.groups[group],
             reference=attribute.groups[reference],
+            is_reference_worse_off=bool(is_reference_behind[leading[1, i], i]),
             of_many=len(attribute.groups) > 2,
             baseline=shown[0, leading[0, i], i],
             cleaned=shown[1, leading[1, i], i],
@@ -249,6 +252,11 @@ def _pair_findings(
         )
         for i, (reference, group) in enumerate(zip(references, groups, strict=True))
     ]
+
+
+def _lower_is_worse(rate: Measure) -> bool:
+    """An amount may be good or bad to get, so markers name the group that gets less."""
+    return rate.higher_is_better or (isinstance(rate, Mean) and rate in (BIAS, PREDICTION))
 
 
 def _no_groups(metric: str, rates: tuple[Measure, ...], attribute: Attribute) -> Pending:

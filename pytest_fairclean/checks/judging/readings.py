@@ -218,11 +218,11 @@ def _asking(finding: Finding, reasons: Sequence[Reason]) -> Finding:
 
 
 def _joined(findings: Sequence[_Weighed], harms: Sequence[_Weighed]) -> list[_Weighed]:
-    """Add second opinions' harms. Where a finding is worse already, it speaks for them."""
+    """Add second opinions' harms. A finding that is worse the same way speaks for them."""
     joined = list(findings)
-    shown = {each.finding.pair: i for i, each in enumerate(joined) if each.finding.verdict == WORSE}
+    shown = {(own.pair, own.sides): i for i, (own, _) in enumerate(joined) if own.verdict == WORSE}
     for harm in harms:
-        place = shown.get(harm.finding.pair)
+        place = shown.get((harm.finding.pair, harm.finding.sides))
         if place is None:
             joined.append(harm)
         else:

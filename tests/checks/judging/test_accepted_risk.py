@@ -4,12 +4,13 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from pytest_fairclean import CheckFailed, Dataset, Predictions, compare
+from pytest_fairclean import CheckFailed, Dataset, MissingValues, Predictions, audit, compare
 from pytest_fairclean.context import Context, using
 from pytest_fairclean.report.records.checks import AcceptedRisk
 from pytest_fairclean.report.records.reasons import Question, TooFewGroups
@@ -208,3 +209,31 @@ class TestNeededOnce:
     idle = [each["test"].partition("::")[2] for each in report["unused_risks"]]
     assert idle == ["test_expired", "test_idle"]
     result.stdout.fnmatch_lines(["*marker of test_it.py::test_idle matched nothing*"])
+
+
+def gap_against(harmed, larger, kind):
+    """Give an assertion on a table in which one group alone loses a tenth."""
+    sex = np.repeat(["female", "male", larger], [2000, 2000, 100])
+    place = np.arange(len(sex)) % 10
+    is_hit = (sex == harmed) & (place == 0)
+    frame = pd.DataFrame({"sex": sex, "old": place < 6, "new": (place < 6) & ~is_hit})
+    frame["debt"] = np.where(is_hit, np.nan, place)
+    data = Dataset(frame, sensitive=["sex"], entity=False)
+    if kind == "audit":
+        return audit(data, MissingValues()).assert_no_disparity
+    result = compare(data, Predictions("new"), baseline=Predictions("old"))
+    if kind == "ratio":
+        return partial(result.assert_ratio_above, "demographic_parity", 0.95)
+    return partial(result.assert_not_worse, "demographic_parity")
+
+
+@pytest.mark.parametrize("kind", ["audit", "change", "ratio"])
+@pytest.mark.parametrize("larger", ["female", "male"])
+def test_a_marker_follows_the_group_that_is_worse_off(kind, larger):
+    (offer,) = last_check(gap_against("female", larger, kind))["offered_risks"]
+    assert offer["group"] == "female"
+    with using(Context(accepted_risks=[AcceptedRisk(**offer | {"up_to": 0.5, "gap": 0.5})])):
+        for later in "female", "male":
+            gap_against("female", later, kind)()
+            with pytest.raises(CheckFailed, match="names no finding"):
+                gap_against("male", later, kind)()
