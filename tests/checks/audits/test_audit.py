@@ -150,7 +150,9 @@ def test_by_column_and_flags():
 def test_assert_clean():
     result = audited(counted(female=(5, 100), male=(5, 100)))
     result.assert_clean(max_rate=0.05)
-    with pytest.raises(AssertionError, match=r"10 of 200 rows \(5.0%\) are flagged. The limit is 4.0%"):
+    with pytest.raises(
+        AssertionError, match=r"10 of 200 rows \(5.0%\) are flagged. The limit is 4.0%"
+    ):
         result.assert_clean(max_rate=0.04)
 
 
