@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 from functools import cache
@@ -12,6 +13,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 import cleanlab.filter  # noqa: F401
 import pytest
 import xgboost  # noqa: F401
+from filelock import FileLock
 
 import pytest_fairclean.api.comparison  # noqa: F401
 from examples.paper.datasets import load
@@ -31,10 +33,17 @@ PAPER_DATA = Path(os.environ.get("FAIRCLEAN_DATA", ROOT.parent / "shared" / "dat
 @pytest.fixture(scope="session")
 def examples_run(tmp_path_factory):
     """The README's command for the examples, run once, and the folder of its reports."""
-    folder = tmp_path_factory.mktemp("examples")
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "examples"
     reports = [f"--fairclean-report={folder}/report.{kind}" for kind in ("json", "md", "html")]
     command = [sys.executable, "-m", "pytest", "examples", "-o", f"cache_dir={folder}/cache"]
-    return subprocess.run([*command, *reports], cwd=ROOT, capture_output=True, text=True), folder
+    stored = folder / "run.pickle"
+    with FileLock(f"{folder}.lock"):  # xdist's workers share one run
+        if not stored.exists():
+            folder.mkdir(exist_ok=True)
+            run = subprocess.run([*command, *reports], cwd=ROOT, capture_output=True, text=True)
+            stored.write_bytes(pickle.dumps(run))
+    return pickle.loads(stored.read_bytes()), folder
 
 
 @pytest.fixture(scope="session")
