@@ -60,8 +60,10 @@ class Authors:
         )
 
     def _may_define(self, module: ModuleType) -> bool:
-        """Leave out pytest and its plugins."""
-        return self.include(module) and is_teams(module)
+        """Leave out pytest, its plugins and the tests that have no part in this call."""
+        name = getattr(module, "__dict__", {}).get("__name__", "")
+        is_shared = name.rpartition(".")[2] == "conftest"
+        return (name in self.modules or is_shared) and is_teams(module)
 
 
 @cache

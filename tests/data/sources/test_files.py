@@ -113,7 +113,7 @@ def test_an_error_names_the_argument_that_reads_the_file(tmp_path, content, caus
         ("twice.csv", TEXT.replace("noise", "repaid").encode(), "More than one column.*'repaid'"),
         ("broken.xlsx", b"PK\x03\x04 and no more", "Cannot read"),
         ("broken.parquet", b"PAR1", "Cannot read"),
-        ("broken.csv.gz", gzip.compress(TEXT.encode())[:200], "Cannot read"),
+        ("broken.csv.gz", gzip.compress(TEXT.encode(), mtime=0)[:200], "Cannot read"),
     ],
 )
 def test_unusable_files(tmp_path, name, content, message):
