@@ -18,7 +18,7 @@ HARSH = Cleaning(IQROutliers(), Impute("mean"))
 
 
 def test_some_cleaning_is_safe(fairclean, adult):
-    result = fairclean.sweep(adult, [DROP, HARSH], repeats=1)
+    result = fairclean.sweep(adult, [DROP, HARSH])
     result.assert_any_safe("equal_opportunity")
     assert result.best("equal_opportunity").cleaning is DROP
 
