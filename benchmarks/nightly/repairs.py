@@ -28,7 +28,7 @@ def repaired(data: Dataset, rules=None) -> Table:
 
 def differ(left: pd.DataFrame, right: pd.DataFrame) -> np.ndarray:
     left, right = (
-        each[left.columns].astype(object).fillna("").to_numpy() for each in (left, right)
+        each[left.columns].astype(object).to_numpy(na_value="") for each in (left, right)
     )
     return left != right
 
