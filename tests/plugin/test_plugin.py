@@ -199,12 +199,13 @@ def test_it(fairclean, steps, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("args", [["--import-mode=importlib"], ["-n", "1"]], ids=str)
-def test_code_from_two_conftest_files_reaches_workers_intact(pytester, args):
+def test_code_from_two_conftest_files_reaches_workers_intact(pytester, tmp_path, args):
     for value in 15, 25:
         folder = pytester.mkdir(f"team{value}")
         (folder / "conftest.py").write_text(CONFTEST.format(value=value))
         (folder / f"test_{value}.py").write_text(PRELUDE + GATE)
-    pytester.runpytest_subprocess("-W", "error", *args).assert_outcomes(passed=2)
+    outside = f"--basetemp={tmp_path / 'run'}"  # writes to the working folder go to its mirror
+    pytester.runpytest_subprocess("-W", "error", outside, *args).assert_outcomes(passed=2)
 
 
 def test_a_progress_bar_is_drawn_in_a_terminal_only(pytester):
