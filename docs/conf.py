@@ -27,3 +27,6 @@ def show_examples_as_code(app, what, name, obj, options, lines):
 
 def setup(app):
     app.connect("autodoc-process-docstring", show_examples_as_code, priority=0)  # before Napoleon
+
+
+exclude_patterns = ["**/.pytest_cache"]
