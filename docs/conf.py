@@ -6,6 +6,7 @@ sphinx-build -W -c docs . build/site
 project = html_title = "pytest-fairclean"
 root_doc = "docs/index"
 include_patterns = ["docs/**", "benchmarks/**.md", "examples/**.md", "C*.md"]
+exclude_patterns = ["**/.pytest_cache"]
 
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
@@ -27,6 +28,3 @@ def show_examples_as_code(app, what, name, obj, options, lines):
 
 def setup(app):
     app.connect("autodoc-process-docstring", show_examples_as_code, priority=0)  # before Napoleon
-
-
-exclude_patterns = ["**/.pytest_cache"]
