@@ -76,7 +76,7 @@ class Refits:
         if design is None:
             return ModelData(table, test, table.settings).scores(self._model, self._cache)
         # Our log-reg keeps its C and starts from its last fit, which is many times faster.
-        design.labels = table.labels.astype(np.float32)
+        design.relabel(table.labels)
         weights = self.problem.row_weights * table.training
         fitted = design.solve(self._starts[fold], weights[None], self.log_reg.c, _TOLERANCE)
         self._starts[fold] = fitted

@@ -20,7 +20,7 @@ GRID = (0.01, 0.1, 1.0, 10.0)
 # Gradients are measured in standard errors of the coefficients.
 _TUNING_TOLERANCE, _FINAL_TOLERANCE = 0.1, 0.003
 _DENSE_LEVELS = 128
-_CHUNK = 32_768
+_CHUNK = 65_536
 
 
 @dataclass(frozen=True)
@@ -116,16 +116,21 @@ class Design:
             common = min(_DENSE_LEVELS, int((counts >= n / 100).sum()))
             self.order[-len(by_count) :] = self.width - len(by_count) + by_count
             rest, self.tail = rest[:, by_count[:common]], rest[:, by_count[common:]]
-        ones = np.ones((n, 1), dtype=np.float32)
-        self.head = np.ascontiguousarray(np.hstack([ones, features.numbers, rest.toarray()]))
-        self.cut = self.head.shape[1]
-        self.labels = problem.labels.astype(np.float32)
+        ones = np.ones((1, n), dtype=np.float32)
+        self.head = np.vstack([ones, features.numbers.T, rest.T.toarray(order="C")])
+        """By column and row."""
+        self.cut = len(self.head)
+        self.relabel(problem.labels)
         # Chunks stay in the processor's cache between the two products of a gradient.
         self.chunks = [slice(start, start + _CHUNK) for start in range(0, n, _CHUNK)]
 
+    def relabel(self, labels: Array) -> None:
+        self._signs = np.where(labels, np.float32(-1), np.float32(1))
+        self._last: tuple[tuple[Array, Array], tuple[float, Array]] | None = None
+
     def margins(self, coefficients: Array) -> Array:
         coefficients = coefficients.astype(np.float32)
-        margins = coefficients[:, : self.cut] @ self.head.T
+        margins = coefficients[:, : self.cut] @ self.head
         if self.tail is not None:
             margins += (self.tail @ coefficients[:, self.cut :].T).T
         return margins
@@ -147,8 +152,8 @@ class Design:
         curvature = weights.astype(np.float32) * np.maximum(chance * (1 - chance), 1e-6)
         self._hessian = np.zeros((self.cut, self.cut))
         for rows in self.chunks:
-            scaled = self.head[rows] * np.sqrt(curvature[rows, None])
-            self._hessian += scaled.T @ scaled
+            scaled = self.head[:, rows] * np.sqrt(curvature[rows])
+            self._hessian += scaled @ scaled.T
         # One-hot columns are collinear, and rounding must not make the matrix indefinite.
         self._hessian[np.diag_indices(self.cut)] *= 1 + 1e-5
         self._tail_curvature = 0 if self.tail is None else curvature @ self.tail.power(2)
@@ -186,21 +191,39 @@ class Design:
         return start + transform(unit * found.x.reshape(start.shape), whiten), found.status != 1
 
     def _loss(self, coefficients: Array, weights: Array) -> tuple[float, Array]:
-        loss, gradient = 0.0, np.zeros_like(coefficients)
-        coefficients = coefficients.astype(np.float32)
+        """Remember the last answer, since each C starts where the one before ended."""
+        asked = coefficients.astype(np.float32), weights
+        if not (self._last and all(map(np.array_equal, asked, self._last[0]))):
+            self._last = asked, self._fresh_loss(*asked)
+        return self._last[1]
+
+    def _fresh_loss(self, coefficients: Array, weights: Array) -> tuple[float, Array]:
+        loss, gradient = 0.0, np.zeros(coefficients.shape)
         if self.tail is not None:
             from_tail = (self.tail @ coefficients[:, self.cut :].T).T
         residuals = np.empty_like(weights)
         for rows in self.chunks:
-            margins = coefficients[:, : self.cut] @ self.head[rows].T
+            margins = coefficients[:, : self.cut] @ self.head[:, rows]
             if self.tail is not None:
                 margins += from_tail[:, rows]
-            labels, weight = self.labels[rows], weights[:, rows]
-            likelier = 1 / (1 + np.exp(-np.minimum(np.abs(margins), 30)))
-            losses = np.maximum(margins, 0) - margins * labels - np.log(likelier)
-            loss += (losses * weight).sum(dtype=np.float64)
-            residuals[:, rows] = (np.copysign(likelier - 0.5, margins) + (0.5 - labels)) * weight
-            gradient[:, : self.cut] += residuals[:, rows] @ self.head[rows]
+            loss += _log_loss(margins, self._signs[rows], weights[:, rows], residuals[:, rows])
+            gradient[:, : self.cut] += (self.head[:, rows] @ residuals[:, rows].T).T
         if self.tail is not None:
             gradient[:, self.cut :] = residuals @ self.tail
         return loss, gradient
+
+
+def _log_loss(margins: Array, signs: Array, weights: Array, slopes: Array) -> float:
+    """Sum the weighted losses, and write their slopes. `margins` is used as scratch space."""
+    wrongness = np.multiply(margins, signs, out=margins)
+    capped = wrongness.clip(-30, 30)
+    wrongness -= capped
+    losses = np.maximum(wrongness, 0, out=wrongness)  # beyond the cap, the loss is a straight line
+    odds = np.exp(capped, out=slopes)
+    total = np.add(odds, 1, out=capped)
+    slopes /= total
+    slopes *= signs
+    slopes *= weights
+    losses += np.log(total, out=total)
+    losses *= weights
+    return losses.sum(dtype=np.float64)
