@@ -91,6 +91,21 @@ def test_a_backup_of_a_column_does_not_hide_what_is_done_to_it():
         compare(described(people()), dock, model="log-reg", **FAST).assert_not_worse(PARITY)
 
 
+@pytest.mark.parametrize("is_harmful", [True, False])
+def test_a_backup_does_not_stand_for_a_stated_feature_that_has_another_successor(is_harmful):
+    def rework(frame):
+        pay = frame.pay.clip(upper=-1) if is_harmful else 2 * frame.pay
+        return frame.assign(pay_before=frame.pay, reworked=pay).drop(columns="pay")
+
+    frame = people().assign(pay=lambda f: f.pay + (f.sex == "m"))
+    result = compare(described(frame, features=["pay", "debt"]), rework, model="log-reg", **FAST)
+    if is_harmful:
+        with pytest.raises(CheckFailed, match="reads pay_before"):
+            result.assert_not_worse("accuracy")
+    else:
+        result.assert_not_worse("accuracy")
+
+
 def test_a_stored_baseline_may_be_a_feature_of_the_new_model():
     frame = people(bias=3).assign(bureau=lambda f: f.pay + (f.sex == "m"))
     for roles in {"features": ["pay", "debt", "bureau"]}, {"ignore": ["sex"]}:

@@ -32,6 +32,8 @@ def adopt_result(name: str, table: Table, result: pd.DataFrame, probe: ColumnPro
     data = table.data
     wanted = {*(data.named_features or ()), *data.extra_features}
     names = _same_columns(name, table, result)
+    for source in _renamed_beside_successors(table, result, names, probe):
+        del names[source]
     vanished = [source for source in table.raw_names if source not in names]
     new = _new_columns(result, names)
     copies = label_copies(table, {now: result[now] for now in new}, probe)
@@ -210,6 +212,25 @@ def _same_columns(name: str, table: Table, result: pd.DataFrame) -> Names:
         if not differing_columns(old.to_frame(0), result[now].to_frame(0)):
             names[source] = now
     return names
+
+
+def _renamed_beside_successors(
+    table: Table, result: pd.DataFrame, names: Names, probe: ColumnProbe | None
+) -> set[Hashable]:
+    """Find the stated features whose copy may be a backup, as something else is made from them."""
+    stated = table.data.named_features
+    if probe is None or stated is None:
+        return set()
+    settled = {*stated, *table.data.extra_features, *table.data.ignored}
+    renamed = [
+        source
+        for source in table.features.columns
+        if source in names
+        and names[source] not in settled
+        and _plain_name(result[names[source]]) != _plain_name(table.raw[table.raw_names[source]])
+    ]
+    added = [now for now in _new_columns(result, names) if now not in settled]
+    return set(probe.sole_inputs(renamed, added).values())
 
 
 def _spelt_alike(table: Table, result: pd.DataFrame, names: Names) -> Names:
