@@ -20,9 +20,9 @@ LIKELIEST = 200
 
 
 class Oracle:
-    """Knows both rates, each subgroup that `People.planted` can draw, and its chance."""
+    """Knows both rates, how conditions are drawn, and with `share` the subgroup's size."""
 
-    def __init__(self, people, share):
+    def __init__(self, people, share=None):
         masks, chances, columns = [], [], []
         for place, name in enumerate(people.frame.columns):
             cells = people.coded[name].to_numpy()[people.rows]
@@ -33,7 +33,7 @@ class Oracle:
                 columns += [place] * len(tests)
         self.masks = np.array(masks, np.float32)
         sizes = self.masks @ self.masks.T
-        has_size = abs(sizes / len(people.rows) / share - 1) < 0.1
+        has_size = abs(sizes / len(people.rows) / share - 1) < 0.1 if share else sizes > 0
         self.pairs = np.array(np.nonzero(has_size & np.less.outer(columns, columns)))
         self.sizes = sizes[tuple(self.pairs)]
         self.prior = np.log(chances)[self.pairs].sum(axis=0)
@@ -55,14 +55,17 @@ class Oracle:
 def overlaps(source, tables, runs, rng):
     for _ in range(tables):
         people = People(source, COUNT, rng)
-        oracle = Oracle(people, SIZES[COUNT])
+        oracles = {"oracle": Oracle(people), "oracle with the size": Oracle(people, SIZES[COUNT])}
         for _ in range(runs):
             planted = people.planted(SIZES[COUNT], rng)
             flags = rng.random(COUNT) < FLAGGED + LOSS * planted
-            guess = oracle.guess(flags)
+            guesses = {name: oracle.guess(flags) for name, oracle in oracles.items()}
             yield {
                 "search": overlap(flagged_subgroups(people.conditions, flags), planted),
-                "oracle": (guess & planted).sum() / (guess | planted).sum(),
+                **{
+                    name: (rows & planted).sum() / (rows | planted).sum()
+                    for name, rows in guesses.items()
+                },
             }
 
 
