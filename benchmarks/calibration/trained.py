@@ -120,27 +120,24 @@ def outcomes(world: World, seed: int, folder: Path) -> pd.DataFrame:
     found["misses"] = ~truth.between(table["low"][METRICS], table["high"][METRICS])
     # Only the gravest harm, as a tight limit calls for many more splits.
     metric = truth.idxmax()
-    found["wrong passes"] = found["harmless passes"] = np.nan
+    found[["ruled out", "wrong passes", "harmless passes"]] = np.nan
     if is_harmless:
         found.loc[metric, "harmless passes"] = float(table["verdict"].isin(PASSING).all())
     else:
-        found.loc[metric, "wrong passes"] = float(rules_out(result, metric, truth[metric]))
+        row = result.table(metric, rule_out=truth[metric]).iloc[0]
+        is_ruled_out = row["high"] < truth[metric] and row["verdict"] != "inconclusive"
+        found.loc[metric, "ruled out"] = float(is_ruled_out)
+        found.loc[metric, "wrong passes"] = float(row["verdict"] in PASSING)
     if world.rows < 10_000 and world.design != "test=":
         rival = nadeau_bengio(result.predictions, sample)
         found["rival misses"] = ~truth.between(rival["low"], rival["high"])
-        found["rival wrong passes"] = found["rival harmless passes"] = np.nan
+        found[["rival ruled out", "rival harmless passes"]] = np.nan
         if is_harmless:
             passes = (rival["high"] < 0.03).all() and (rival["low"] <= 0).all()
             found.loc[metric, "rival harmless passes"] = float(passes)
         else:
-            found.loc[metric, "rival wrong passes"] = float(rival["high"][metric] < truth[metric])
+            found.loc[metric, "rival ruled out"] = float(rival["high"][metric] < truth[metric])
     return found
-
-
-def rules_out(result, metric: str, harm: float) -> bool:
-    """Tell whether a gate with `rule_out` at the true harm claims to have ruled it out."""
-    row = result.table(metric, rule_out=harm).iloc[0]
-    return row["high"] < harm and row["verdict"] != "inconclusive"
 
 
 def main():
@@ -159,11 +156,12 @@ def main():
             if options.out:
                 pd.concat(tables).to_csv(options.out)
     found = pd.concat(tables)
-    ours = ["misses", "wrong passes", "harmless passes"]
+    ours = ["misses", "ruled out", "wrong passes", "harmless passes"]
     print_counts(found, "world", ours)
     if "rival misses" in found:
         both = found.dropna(subset="rival misses")
-        print_counts(both, "world", [*ours, *(f"rival {name}" for name in ours)])
+        shared = [name for name in ours if f"rival {name}" in both]
+        print_counts(both, "world", [*shared, *(f"rival {name}" for name in shared)])
     print(f"\n{time.process_time():.0f} s of CPU time")
 
 

@@ -25,6 +25,7 @@ from ..report.records.checks import Accuracies, CandidateSummary, SweepCheck
 from ..report.records.conversion import FAILING
 from ..report.records.findings import Finding
 from ..report.records.privacy import without_small_groups
+from ..report.records.reasons import Disagreement, Question
 from ..report.wording import text
 from ..report.wording.words import difference
 from ..stats.verdicts import INCONCLUSIVE, WORSE, Limits
@@ -196,6 +197,7 @@ def _stricter(own: Finding, strict: Finding) -> Finding:
 def _rank(candidate: CandidateSummary) -> tuple[int, float]:
     if candidate.safe:
         return 0, (candidate.mae or 0) - (candidate.accuracy or 0)
-    if candidate.reasons or candidate.high is None or np.isnan(candidate.high):
+    is_answerable = all(isinstance(each, Question | Disagreement) for each in candidate.reasons)
+    if not is_answerable or candidate.high is None or np.isnan(candidate.high):
         return 3, 0
     return 1 + (candidate.verdict == WORSE), _excess(candidate) or 0

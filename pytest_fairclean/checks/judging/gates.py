@@ -210,7 +210,7 @@ class RatioLimitGate(GapLimitGate):
     def presented(self, finding: Finding) -> Finding:
         assert finding.low is not None
         assert finding.high is not None
-        ratios = replace(finding, low=1 - finding.high, high=1 - finding.low)
+        ratios = replace(finding, low=max(1 - finding.high, 0), high=1 - finding.low)
         return replace(super().presented(ratios), size_high=finding.high)
 
 

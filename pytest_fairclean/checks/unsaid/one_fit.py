@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri
 
 from ...arrays import Array, digest
 from ...report.records.findings import Finding
@@ -14,7 +14,7 @@ from ...report.records.reasons import Question
 from ...report.wording.units import Units
 from ...stats.estimates import Estimates, Measure, Outcomes
 from ...stats.one_fit import degrees_of_freedom, spreads
-from ...stats.verdicts import INCONCLUSIVE, WORSE, critical_value
+from ...stats.verdicts import BETTER, INCONCLUSIVE, NOT_WORSE, WORSE, critical_value
 from ..judging.evidence import Evidence
 from ..judging.gates import Gate
 from ..judging.readings import Readings
@@ -22,13 +22,13 @@ from ..judging.readings import Readings
 _BEYOND_DOUBT = 0.005
 """The level at which luck is taken for real."""
 _SUSPICIOUS = 0.15
-"""The level at which luck is worth more fits to measure."""
+"""The level at which luck is worth more fits to measure, and at which its size is bounded."""
 _LEAST_RATIO = 2
 """Enough splits show the slight luck of a steady model too, which the intervals already cover."""
 _LEAST_SHARE = 0.5
 """Luck that reaches less of the way to the bound is not why a finding comes near it."""
 _ADVICE = (
-    "the figures are those of the average fit, and you ship one. Fit both models yourself, and "
+    "fits of this model differ, and you ship one. Fit both models yourself, and "
     "compare them with refit=False on rows that they have not seen. Or use a steadier model."
 )
 
@@ -40,10 +40,14 @@ class Luck(NamedTuple):
 
     reach: float
     """To either side, at the level of the intervals."""
+    most: float
+    """The same at the most that the splits allow, as they measure it only roughly."""
     p_value: float
     """Corrected for the number of findings."""
     ratio: float
     """The variance between fits, over that which their test rows explain."""
+    is_real: bool = False
+    """Whether the model is shown to have luck, here or anywhere else."""
 
     @property
     def is_plain(self) -> bool:
@@ -60,6 +64,8 @@ class FittedReadings(Readings):
 
     is_refit: bool = False
     """Whether the repeats share their splits, and differ only in their seeds."""
+    is_unsteady: bool = False
+    """Whether the fits plainly differ in how many people they select."""
 
     def findings(self, gate: Gate, alpha: float | None = None) -> list[Finding]:
         return [self._for_one_fit(each, gate) for each in super().findings(gate, alpha)]
@@ -68,7 +74,7 @@ class FittedReadings(Readings):
         """Measure the luck in each of a gate's findings, under each reading that has fits."""
         key = type(gate), gate.limits, *gate.metrics
         if key not in self._luck:
-            self._luck[key] = [_luck_in(self.evidence, gate, self.is_refit)]
+            self._luck[key] = [self._own_luck(gate)]
             for each in self.alternatives:
                 if isinstance(each.readings, FittedReadings):
                     self._luck[key] += each.readings.luck(gate)
@@ -78,26 +84,51 @@ class FittedReadings(Readings):
     def _luck(self) -> dict[tuple[object, ...], list[dict[Subject, Luck]]]:
         return {}
 
+    def _own_luck(self, gate: Gate) -> dict[Subject, Luck]:
+        """Luck is the model's, so once it shows anywhere, it counts in every finding."""
+        found = _luck_in(self.evidence, gate, self.is_refit)
+        is_real = self.is_unsteady or any(each.is_plain for each in found.values())
+        return {subject: each._replace(is_real=is_real) for subject, each in found.items()}
+
     def _for_one_fit(self, finding: Finding, gate: Gate) -> Finding:
         found = (each.get(finding.subject) for each in self.luck(gate))
-        reach = max((each.reach for each in found if each and each.is_plain), default=0)
-        estimate, high, bound = finding.worsening, finding.high, finding.rule_out
-        if not reach or estimate is None or high is None or bound is None:
+        reach = max((each.most for each in found if each and each.is_real), default=0)
+        if not reach or finding.high is None or finding.rule_out is None:
             return finding
-        furthest = estimate + np.hypot(high - estimate, reach)
-        if furthest < bound or reach < _LEAST_SHARE * room_of(finding, gate):
-            return finding
-        if finding.verdict == WORSE:  # whoever accepts this harm must accept that of one fit
-            return replace(finding, high_otherwise=max(furthest, finding.high_otherwise or 0))
+        wider = _widened(finding, reach, gate)
+        if finding.verdict == INCONCLUSIVE:
+            is_the_cause = reach >= _LEAST_SHARE * room_of(finding, gate)
+        else:
+            is_the_cause = wider.verdict == INCONCLUSIVE or gate.passes(wider) < gate.passes(
+                finding
+            )
+        if not is_the_cause:
+            return wider
         amount = Units(self.evidence.outcomes.scale).amount(reach)
-        why = f"the luck of a single fit can move this by {amount} either way"
+        why = f"the luck of a single fit may move this by {amount} either way"
         return replace(
-            finding,
+            wider,
             verdict=INCONCLUSIVE,
             reasons=(*finding.reasons, Question(why=why, advice=_ADVICE)),
             rows_needed=None,
             supported_limit=None,
         )
+
+
+def _widened(finding: Finding, reach: float, gate: Gate) -> Finding:
+    """Make an interval about one fit. It may weaken a verdict, but never turns harm into a pass."""
+    figures = finding.worsening, finding.low, finding.high, finding.rule_out
+    estimate, low, high, bound = np.array(figures, dtype=float)
+    low = estimate - np.hypot(estimate - low, reach)
+    high = estimate + np.hypot(high - estimate, reach)
+    verdict = finding.verdict
+    if verdict == WORSE:
+        verdict = WORSE if low > gate.limits.tolerance else INCONCLUSIVE
+    elif high >= bound:
+        verdict = INCONCLUSIVE
+    elif verdict == BETTER and high >= 0:
+        verdict = NOT_WORSE
+    return replace(finding, low=low if gate.of_change else max(low, 0), high=high, verdict=verdict)
 
 
 def may_be_lucky(readings: Readings, gate: Gate, share: float = 1) -> bool:
@@ -145,10 +176,12 @@ def _luck_in(evidence: Evidence, gate: Gate, is_refit: bool) -> dict[Subject, Lu
             yield from zip((each.subject for each in pending.findings), squares, strict=True)
 
     z = critical_value(evidence.alpha)
+    unseen = degrees / chdtri(degrees, 1 - _SUSPICIOUS)
     of_rows = dict(variances(1))
     found = {}
     for subject, between in variances(0):
         ratio = between / max(of_rows[subject], 1e-18)
-        reach = z * max(between - of_rows[subject], 0) ** 0.5
-        found[subject] = Luck(reach, min(len(of_rows) * chdtrc(degrees, degrees * ratio), 1), ratio)
+        reach, most = (z * max(each * between - of_rows[subject], 0) ** 0.5 for each in (1, unseen))
+        p_value = min(len(of_rows) * chdtrc(degrees, degrees * ratio), 1)
+        found[subject] = Luck(reach, most, p_value, ratio)
     return found

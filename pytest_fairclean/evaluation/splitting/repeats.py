@@ -47,6 +47,13 @@ def next_step(done: int) -> int:
     return next((step for step in _STEPS if step > done), done)
 
 
+def folds_disagree(trial: Trial) -> bool:
+    """Tell whether several repeats show that fits differ far more than their test rows do."""
+    if has_fixed_splits(trial.data) or trial.splits.repeats < 2:
+        return False
+    return Repeats.of(trial).variance_of_splits() > _FOLDS_DISAGREE
+
+
 @dataclass(frozen=True)
 class Repeats:
     """Both sides' decisions so far. The last axis of each array is the tested rows."""
@@ -96,7 +103,7 @@ class Repeats:
             is_unsteady = self._variance_of_refits() > _REFITS_DISAGREE
         else:
             bound = _FOLDS_AGREE if done == 1 else _FOLDS_DISAGREE
-            is_unsteady = self._variance_of_splits() > bound
+            is_unsteady = self.variance_of_splits() > bound
         # The noise of whole fits is measured between repeats, which takes several.
         if is_unsteady and done < _UNSTEADY_REPEATS:
             return more
@@ -116,7 +123,7 @@ class Repeats:
         between = self.values.var(axis=1, ddof=1).mean(axis=1)
         return (between / self.values.var(axis=(1, 2)).clip(min=1e-12)).max()
 
-    def _variance_of_splits(self) -> float:
+    def variance_of_splits(self) -> float:
         """Take the largest such multiple for each side's mean, and for their difference."""
         ratios = []
         for values in *self.values, self.values[1] - self.values[0]:

@@ -1,9 +1,11 @@
 """A check does not pass on the average of fits that differ."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pytest_fairclean import CheckFailed, System, assess, compare, sweep
+from pytest_fairclean.data.dataset import parsed
 from pytest_fairclean.stats.estimates import Outcomes
 from pytest_fairclean.stats.metrics import SELECTION
 from pytest_fairclean.stats.one_fit import spreads
@@ -25,9 +27,34 @@ def with_luck(size):
 
 def test_luck_that_could_exceed_the_bound_asks_for_the_fit_that_ships():
     result = compare(people(), with_luck(0.4), baseline=with_luck(0), n_jobs=1)
-    assert result.table("equal_opportunity", tolerance=0.04)["high"].item() < 0.07
+    assert result.table("equal_opportunity", tolerance=0.04)["worsening"].item() < 0.04
     with pytest.raises(CheckFailed, match=r"(?s)luck of a single fit.*refit=False"):
         result.assert_not_worse("equal_opportunity", tolerance=0.04)
+
+
+def test_an_interval_holds_what_single_fits_do():
+    data = people()
+    found = compare(data, with_luck(0.4), baseline=with_luck(0), n_jobs=1).table(
+        "equal_opportunity"
+    )
+    rows = parsed(data).raw
+    deserving = rows[parsed(data).labels]
+
+    def gap(size, train):
+        is_chosen = with_luck(size).model(train, deserving) >= 0.5
+        is_woman = (deserving["sex"] == "f").to_numpy()
+        return abs(is_chosen[is_woman].mean() - is_chosen[~is_woman].mean())
+
+    worsenings = pd.Series([gap(0.4, rows[start:]) - gap(0, rows) for start in range(200)])
+    assert worsenings.between(found["low"].item(), found["high"].item()).mean() >= 0.9
+
+
+def test_harm_that_no_luck_explains_stays_worse():
+    def harsher(train, test):
+        return with_luck(0.1).model(train, test) * np.where(test["sex"] == "f", 0.6, 1)
+
+    result = compare(people(), System(model=harsher), baseline=with_luck(0), n_jobs=1)
+    assert result.table("equal_opportunity")["verdict"].item() == "worse"
 
 
 def test_slight_luck_passes():
@@ -67,6 +94,17 @@ def test_a_sweep_does_not_choose_what_a_comparison_questions(size, is_safe):
     assert (
         bool(sweep(people(), [with_luck(size)], **arguments).best("equal_opportunity")) == is_safe
     )
+
+
+def test_a_failing_sweep_says_that_luck_is_what_keeps_its_closest_candidate_out():
+    def harsher(train, test):
+        return with_luck(0).model(train, test) * np.where(test["sex"] == "f", 0.6, 1)
+
+    result = sweep(people(), [System(model=harsher), with_luck(0.12)], baseline=with_luck(0))
+    with pytest.raises(
+        CheckFailed, match=r"(?s)The closest is .*luck of a single fit.*refit=False"
+    ):
+        result.assert_any_safe("equal_opportunity")
 
 
 @pytest.mark.parametrize("is_refit", [False, True])
