@@ -6,7 +6,7 @@ python -m benchmarks.calibration.everyday FOLDER_OF_THE_PAPERS_DATA
 import argparse
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -179,8 +179,9 @@ def gates(team: Team):
         yield str(tuning), tuned, {"baseline": System(model=model)}
 
 
-def outcomes(name: str, folder: Path, seed: int, cache: str):
+def outcomes(name: str, folder: Path, seed: int, cache: str, kind: str | None):
     team = TEAMS[name](folder)
+    team = replace(team, kind=kind or team.kind)
     frame = team.frame.sample(ROWS, random_state=seed, ignore_index=True)
     data = Dataset(frame, features=team.features, entity=False, **team.roles)
     for change, system, arguments in gates(team):
@@ -201,12 +202,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", nargs="+", choices=TEAMS, default=TEAMS)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--kind", choices=TUNINGS, help="of model, in place of each data set's own")
     options = parser.parse_args()
     with threadpool_limits(1), tempfile.TemporaryDirectory() as cache:
         found = pd.DataFrame(
             row
             for name in options.data
-            for row in outcomes(name, options.folder, options.seed, cache)
+            for row in outcomes(name, options.folder, options.seed, cache, options.kind)
         )
     print_counts(found, "data", ["red", "red, if any score moves"])
     print(f"\n{time.process_time():.0f} s of CPU time")
