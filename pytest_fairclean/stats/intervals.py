@@ -150,12 +150,12 @@ def turned(before: Interval, after: Interval, change: Interval) -> Interval:
 
 def independent_sum(first: Interval, second: Interval, sign: int) -> Interval:
     """Bound first + sign * second, for independent samples, as Newcombe's method does."""
+    own = first(np.zeros(1))[0]
+    other = sign * second(np.zeros(1))[0]
 
     def interval(z: Array) -> tuple[Array, Array]:
-        own = first(np.zeros(1))[0]
-        other = sign * second(np.zeros(1))[0]
         low, high = first(z)
-        other_low, other_high = np.sort(sign * np.array(second(z)), axis=0)
+        other_low, other_high = (sign * end for end in second(z)[::sign])
         value = own + other
         return (
             value - np.hypot(own - low, other - other_low),

@@ -93,13 +93,14 @@ def judge(
 def _read(interval: Interval, z: float, limits: Limits) -> Array:
     """Find the estimate, the interval, and how wide it may grow before it touches a limit."""
     lows, highs = interval(np.array([[0], [z]]))
-    reach = np.zeros((3, lows.shape[1]))
+    reach = np.zeros((2, lows.shape[1]))
     for step in 32 * 0.5 ** np.arange(26):
         low, high = interval(reach + step)
-        reach += step * np.array(
-            [low[0] > limits.tolerance, high[1] < 0, high[2] < limits.rule_out]
-        )
-    return np.vstack([lows[0], lows[1], highs[1], reach])
+        is_clear = (low[0] > limits.tolerance) | (high[0] < 0)
+        reach += step * np.array([is_clear, high[1] < limits.rule_out])
+    clear, safe = reach
+    is_gain = highs[0] < 0
+    return np.vstack([lows[0], lows[1], highs[1], clear * ~is_gain, clear * is_gain, safe])
 
 
 def growth_for_change(judgement: Judgement, floor: float, limits: Limits, alpha: float) -> float:
