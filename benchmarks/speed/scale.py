@@ -45,7 +45,8 @@ def audits(folder):
             with_us(kind, *large),
         )
         np.testing.assert_allclose(ours[["reference_rate", "rate"]].iloc[0], overall)
-        np.testing.assert_allclose(ours_by_column[["reference_rate", "rate"]].T, by_column)
+        shared = ours_by_column.set_index("column").loc[by_column.columns]
+        np.testing.assert_allclose(shared[["reference_rate", "rate"]].T, by_column)
         calls = [
             partial(with_pandas, kind, large[0]),
             *(partial(with_us, kind, *t) for t in (large, small)),

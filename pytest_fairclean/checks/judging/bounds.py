@@ -97,7 +97,7 @@ def looser_bounds(
 
 def _at_rule_out(pending: Pending, limits: Limits) -> Pending:
     """Hold every finding to the check's own bound."""
-    findings = [replace(each, rule_out=limits.rule_out) for each in pending.findings]
+    findings = [each.having(rule_out=limits.rule_out) for each in pending.findings]
     return replace(pending, findings=findings)
 
 
@@ -110,7 +110,7 @@ def _with_small_marked(
     harms = _bounds(evidence, attribute, metric, usual, of_gaps).harm
     small = set(compress(attribute.groups, harms.max(axis=0) > limits.rule_out))
     findings = [
-        replace(each, looser_with=USUAL_PEOPLE) if small & {each.group, each.reference} else each
+        each.having(looser_with=USUAL_PEOPLE) if small & {each.group, each.reference} else each
         for each in pending.findings
     ]
     return replace(pending, findings=findings)
@@ -160,8 +160,8 @@ def _loosened(
 
 def _held_to(finding: Finding, harm: float, people: float, limits: Limits) -> Finding:
     if finding.reasons or harm <= limits.rule_out:
-        return replace(finding, rule_out=limits.rule_out)
-    return replace(finding, rule_out=harm, people=people)
+        return finding.having(rule_out=limits.rule_out)
+    return finding.having(rule_out=harm, people=people)
 
 
 def _excused(finding: Finding, waived: set[tuple[str, str]]) -> Finding:
@@ -171,7 +171,7 @@ def _excused(finding: Finding, waived: set[tuple[str, str]]) -> Finding:
         for each in finding.reasons
         if not (isinstance(each, TooFewPeople) and (each.rate, each.group) in waived)
     )
-    return replace(finding, reasons=reasons)
+    return finding.having(reasons=reasons)
 
 
 def _broken_bounds(

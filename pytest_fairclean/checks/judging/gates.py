@@ -103,8 +103,7 @@ class Gate:
             return replace(finding, verdict=INCONCLUSIVE)
         if finding.verdict != INCONCLUSIVE:
             return finding
-        return replace(
-            finding,
+        return finding.having(
             rows_needed=rows_needed(judgement.growth, len(evidence.outcomes.scored)),
             supported_limit=self.limits.tolerance + judgement.high - judgement.low,
         )
@@ -236,8 +235,7 @@ def limits_of(
 
 
 def with_judgement(finding: Finding, judgement: Judgement) -> Finding:
-    return replace(
-        finding,
+    return finding.having(
         worsening=judgement.estimate,
         low=judgement.low,
         high=judgement.high,

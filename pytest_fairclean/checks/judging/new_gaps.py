@@ -21,13 +21,10 @@ def new_gaps(
     turns = [(place, turn) for place, each in enumerate(pending) for turn in each.turns]
     if not any(turn.interval(np.zeros(1))[0].any() for _, turn in turns):
         return
-    findings = [
-        (place, replace(finding, rule_out=finding.rule_out or limits.rule_out, is_new_gap=True))
-        for place, turn in turns
-        for finding in turn.findings
-    ]
+    findings = [(place, finding) for place, turn in turns for finding in turn.findings]
     sizes = evidence.judgements([turn for _, turn in turns], Limits(0, np.inf), alpha, False)
     for (place, finding), size in zip(findings, sizes, strict=True):
-        new = as_new_gap(size, finding.baseline or 0, limits.rule_out, finding.rule_out or 0)
+        bound = finding.rule_out or limits.rule_out
+        new = as_new_gap(size, finding.baseline or 0, limits.rule_out, bound)
         if new and not finding.reasons:
-            yield place, finding, new
+            yield place, replace(finding, rule_out=bound, is_new_gap=True), new

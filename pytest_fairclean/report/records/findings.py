@@ -95,6 +95,12 @@ class Finding:
         worst = own if self.high_otherwise is None else max(own, self.high_otherwise)
         return worst if math.isfinite(worst) else None
 
+    def having(self, **changes: object) -> Self:
+        """Copy it with changes. For thousands of pairs, `dataclasses.replace` is too slow."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
+        return changed
+
     def covering(self, other: "Finding") -> Self:
         """Make any acceptance of this finding cover its counterpart under another reading too."""
         high = other.worst_case
