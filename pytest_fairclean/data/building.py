@@ -35,6 +35,7 @@ from .sources.reading import is_path, library_of_table, read_source, takes_text_
 from .truth import Truth, matched
 
 _PART_OPTIONS = {"usecols", "columns", "nrows", "filters"}
+_MEND_ROWS = "Mend those cells, or remove their rows."
 
 
 def parse(
@@ -229,15 +230,14 @@ def _complete_numbers(
     cells: pd.Series, is_usable: Array, conventions: Conventions, argument: str
 ) -> Array:
     name = cells.name
-    column = conventions.plain(cells, argument)[1]
+    spec, column = conventions.plain(cells, argument)
     if not is_number(column):
-        seen = listing(column.array.categories, 3)
-        raise DataError(
-            f"{argument}= needs numbers or dates, but {name!r} has {seen}. "
-            "If these are dates, pass date_format=."
-        )
+        seen = listing([each for each in column.array.categories if each not in spec.numerals], 3)
+        advice = _MEND_ROWS if spec.numerals else "If these are dates, pass date_format=."
+        raise DataError(f"{argument}= needs numbers or dates, but {name!r} has {seen}. {advice}")
     if missing := int(column[is_usable].isna().sum()):
-        raise DataError(f"{name!r} is missing in {missing:,} rows, and {argument}= needs all.")
+        problem = f"{name!r} is missing in {missing:,} rows, and {argument}= needs all."
+        raise DataError(f"{problem} {_MEND_ROWS}")
     return column.to_numpy()
 
 

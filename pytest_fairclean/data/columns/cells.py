@@ -7,6 +7,8 @@ import pandas as pd
 
 from ...arrays import Array
 
+STRAY = 20
+"""Values in another format are typos if the usual format has this many times as many."""
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 

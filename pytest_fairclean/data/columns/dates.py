@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ...arrays import Array
+from .cells import STRAY
 
 _DATE = re.compile(
     r"(?P<date>\d{1,4}[-/. ]+(?:\d{1,2}|[A-Za-z]{3,9})[-/., ]+\d{1,4}"
@@ -99,6 +100,8 @@ def date_format(words: Sequence[str], pattern: str | None) -> tuple[DateFormat, 
     found = formats[0] if needs_day_first else formats[1]
     is_open = (by_day != by_month) & ~(np.isnan(by_day) & np.isnan(by_month))
     if is_open.any() and not is_settled:
+        if is_open.sum() * STRAY <= len(dates) and not (needs_day_first or short):
+            return stated, None
         return found, _doubt(dates[is_open.argmax()], "the day or the month may come first")
     if spare_years < 5:
         return found, _doubt(dates[0], "the century is unclear")

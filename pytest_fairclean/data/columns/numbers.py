@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .cells import STRAY
+
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _DRESSED = re.compile(
     r"(?P<sign>[-+(]?)(?P<prefix>[$€£¥₹] ?|(?:USD|EUR|GBP|CHF) |)(?P<inner_sign>[-(]?)"
@@ -91,13 +93,14 @@ def number_format(words: Sequence[str], decimal: str | None) -> tuple[NumberForm
     only_point = [number.digits for number in numbers if not number.fits(",")]
     only_comma = [number.digits for number in numbers if not number.fits(".")]
     doubt = None
-    if only_point and only_comma:
+    fewer, more = sorted(map(len, (only_point, only_comma)))
+    if fewer * STRAY > more:
         doubt = (
             f"mixes decimal points and decimal commas, as in {min(only_point)!r} and "
             f"{min(only_comma)!r}. Use one of them, or name the column in categorical=."
         )
-    elif only_point or only_comma:
-        decimal = "." if only_point else ","
+    elif more:
+        decimal = "." if len(only_point) == more else ","
     elif decimal is None and has_thousands_points([number.digits for number in numbers]):
         doubt = (
             f"has values such as {max(word for word in words if '.' in word)!r}, whose points may "

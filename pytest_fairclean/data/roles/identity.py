@@ -75,7 +75,8 @@ def require_unique(ids: pd.Series, where: str) -> None:
     if bad := int((cells.isna() | cells.duplicated()).sum()):
         raise DataError(
             f"id={ids.name!r} must tell all rows of {where} apart, but {bad:,} ids are missing or "
-            "repeated. For people with several rows, use entity=."
+            "repeated. For people with several rows, or to find copies with Duplicates(), use "
+            "entity=."
         )
 
 

@@ -72,6 +72,24 @@ def test_a_column_that_is_mostly_words_gets_a_question_and_either_answer_works()
     audit(dataset(frame, categorical=["weight"]), Unreadable()).assert_clean()
 
 
+@pytest.mark.parametrize(("column", "stray"), [("weight", "72,5"), ("joined", "03/04/2025")])
+def test_a_cell_in_another_format_is_flagged_and_never_read_by_a_guess(column, stray):
+    weights = [f"{50 + row / 10:.1f}" for row in range(900)]
+    frame = loans().assign(weight=weights, joined=pd.date_range("2020", periods=900).astype(str))
+    frame.loc[5, column] = stray
+    assert audit(dataset(frame), Unreadable()).flags.index.tolist() == [5]
+    with pytest.raises(DataError, match=f"and also '{stray}'"):
+        audit(dataset(frame), IQROutliers())
+
+
+def test_a_typo_in_the_time_is_named_alone_and_removing_its_row_works():
+    frame = loans().assign(night=[f"2026-03-0{1 + row % 9}" for row in range(900)])
+    frame.loc[5, "night"] = "2026-03-o1"
+    with pytest.raises(DataError, match=r"has '2026-03-o1'\. Mend those cells, or remove"):
+        dataset(frame, time="night")
+    assert audit(dataset(frame.drop(5), time="night"), Unreadable()).flags.empty
+
+
 def test_a_typo_in_a_sensitive_number_does_not_stop_the_audit():
     frame = mistyped("age", loans().assign(age=np.arange(900) % 60 + 18))
     data = dataset(frame, sensitive={"age": lambda age: age > 40})
