@@ -6,6 +6,7 @@ from typing import Any
 
 from ...arrays import Array
 from ...cleaning.builtin.missing import MissingValues
+from ...cleaning.builtin.unreadable import Unreadable
 from ...data.groups.conditions import conditions_of
 from ...evaluation.flags.flagging import Flagged, Place
 from ...report.records.findings import Finding
@@ -73,7 +74,8 @@ def _flagged_for_their_values(flagged: Flagged, place: Place) -> set[object]:
     columns = {
         name
         for part in flagged.parts or [flagged]
-        if place.detector in (None, part.name) and not isinstance(part.subject, MissingValues)
+        if place.detector in (None, part.name)
+        and not isinstance(part.subject, MissingValues | Unreadable)  # their cells have no value
         for name, flags in part.columns.items()
         if place.column in (None, name) and flags.any()
     }

@@ -8,6 +8,7 @@ from pytest_fairclean import (
     IQROutliers,
     MissingValues,
     Predictions,
+    Unreadable,
     UsageError,
     audit,
     compare,
@@ -51,6 +52,14 @@ def shown_as(failing_assertion):
     with using(Context(on_check=checks.append)), pytest.raises(AssertionError):
         failing_assertion()
     return result_of(Entry(test="t", outcome="failed", headline="", check=checks[0]))
+
+
+def test_a_typo_does_not_keep_its_column_from_describing_who_is_hit():
+    frame = with_blanks(0.48)
+    typed = frame.assign(age=frame["age"].astype(str).mask(frame.index == 5, "4o"))
+    result = audit(table(typed), [MissingValues(), Unreadable()])
+    (rows,) = result.subgroups()["rows"]
+    assert overlap(rows, older_spanish(frame)) > 0.9
 
 
 def test_an_audit_that_passes_by_sex_finds_who_is_hit():
