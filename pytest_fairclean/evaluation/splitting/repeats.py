@@ -17,6 +17,8 @@ _STEPS = (1, 2, 4, 8, 12)
 LARGE_ROWS = 10_000
 _MOST_PREDICTIONS = 100_000
 """Rows times repeats. Beyond it, a steady model gets two repeats at most."""
+_MOST_FOR_A_GATE = 250_000
+"""The same where an interval is too wide for a gate, which a few more fits may keep green."""
 _UNSTEADY_REPEATS = 8
 _NARROW = 0.0075
 """The standard error at which a change of nothing nearly always rules out 3 points."""
@@ -107,7 +109,8 @@ class Repeats:
         # The noise of whole fits is measured between repeats, which takes several.
         if is_unsteady and done < _UNSTEADY_REPEATS:
             return more
-        if done > 1 and more * rows > _MOST_PREDICTIONS:
+        most = _MOST_PREDICTIONS if is_narrow is None else _MOST_FOR_A_GATE
+        if done > 1 and more * rows > most:
             return done
         changes = self.values[1] - self.values[0]
         if is_narrow is None:
