@@ -70,7 +70,8 @@ def main(folder, count=20):
             is_small = (whole["high"] < 0.03).all()
             outcome = "passes a harm under rule_out" if is_small else "passes wrongly"
         elif passes(whole) and not passes(early):
-            outcome = "fails only when stopped"
+            is_small = (early["high"] < 0.03).all()
+            outcome = "fails a harm under rule_out" if is_small else "fails only when stopped"
         totals.update([outcome, "passes" if passes(whole) else "fails"])
         print(
             f"{name}, {kind} in {column}: {fits.asked} fits, {outcome}. {dict(totals)}", flush=True
