@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, chdtri
+from scipy.special import chdtrc, chdtri, ndtr, ndtri
 
 from ...arrays import Array, digest
 from ...report.records.findings import Finding
@@ -119,7 +119,9 @@ def _widened(finding: Finding, reach: float, gate: Gate) -> Finding:
     """Make an interval about one fit. It may weaken a verdict, but never turns harm into a pass."""
     figures = finding.worsening, finding.low, finding.high, finding.rule_out
     estimate, low, high, bound = np.array(figures, dtype=float)
-    low = estimate - np.hypot(estimate - low, reach)
+    below = np.hypot(estimate - low, reach)
+    p_value = finding.p_value and 2 * ndtr(ndtri(finding.p_value / 2) * (estimate - low) / below)
+    low = estimate - below
     high = estimate + np.hypot(high - estimate, reach)
     verdict = finding.verdict
     if verdict == WORSE:
@@ -128,7 +130,8 @@ def _widened(finding: Finding, reach: float, gate: Gate) -> Finding:
         verdict = INCONCLUSIVE
     elif verdict == BETTER and high >= 0:
         verdict = NOT_WORSE
-    return replace(finding, low=low if gate.of_change else max(low, 0), high=high, verdict=verdict)
+    low = low if gate.of_change else max(low, 0)
+    return replace(finding, low=low, high=high, p_value=p_value, verdict=verdict)
 
 
 def may_be_lucky(readings: Readings, gate: Gate, share: float = 1) -> bool:

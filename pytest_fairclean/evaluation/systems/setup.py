@@ -22,7 +22,7 @@ from ..fitting.preparation import cleaned_by
 from ..splitting.splits import Split
 from .features import Features, Names
 from .side import Side, SplitResult
-from .specs import SystemSpec, gives_raw_scores
+from .specs import SystemSpec, own_settings, gives_raw_scores
 from .stored import read_predictions
 
 
@@ -83,7 +83,9 @@ class SideBuilder:
             return Side(spec, stored.name, plan, None, stored.cut_off, fixed, stored.lacks_cut_off)
         model = self._models[spec]
         plan = self._plan(spec)
-        return Side(spec, spec.given.name or plan.name, plan, model, spec.cut_off)
+        is_model_alone = spec.cleaning is None and "model" in own_settings(spec.given)
+        name = spec.given.name or (model.name if is_model_alone else plan.name)
+        return Side(spec, name, plan, model, spec.cut_off)
 
     def _plan(self, spec: SystemSpec) -> Plan:
         settings = spec.settings

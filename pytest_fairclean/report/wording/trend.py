@@ -15,9 +15,10 @@ def headline(check: TrendCheck) -> str:
         most = max(drift.most or 0, check.most_otherwise or 0)
         beyond = f" by over {units.limit(at)}" if (at := check.limits["tolerance"]) else ""
         pooled = ", small groups taken together" if check.small_groups else ""
+        widest = f" That is for {topic(drift)}." if most and most == drift.most else ""
         return (
             f"{check.subject}: no gap has clearly grown{beyond} in {span}. "
-            f"One may have grown by up to {units.amount(most)}{pooled}."
+            f"One may have grown by up to {units.amount(most)}{pooled}.{widest}"
         )
     if check.verdict == "inconclusive":
         doubt = f"Cannot tell whether the gaps of {check.subject} have grown"
@@ -85,6 +86,6 @@ def details(check: TrendCheck) -> list[Detail]:
         step = "see .trend(). Leave out the periods of an error that is mended, or raise tolerance."
         entries.append(("next", step))
     elif first.verdict == "inconclusive":
-        step = "set small groups aside with min_group_size=" if first.reason else "raise rule_out="
-        entries.append(("next", f"bring more rows or periods, or {step}."))
+        step = "bring more rows or periods, or set small groups aside with min_group_size=."
+        entries.append(("next", step if first.reason else f"{step} Or raise rule_out=."))
     return entries
