@@ -22,7 +22,7 @@ from ..fitting.preparation import cleaned_by
 from ..splitting.splits import Split
 from .features import Features, Names
 from .side import Side, SplitResult
-from .specs import SystemSpec, own_settings, gives_raw_scores
+from .specs import SystemSpec, gives_raw_scores, own_settings
 from .stored import read_predictions
 
 
