@@ -10,6 +10,7 @@ from ..checks.scopes.scope import Scope
 from ..evaluation.trial import Trial
 from ..report.wording.units import Units
 from ..report.wording.words import some
+from ..stats.verdicts import WORSE
 from .candidates import Candidate
 from .choice import Ranking, rank_candidates
 
@@ -28,7 +29,7 @@ def each_scoped(
 def rank_in_scope(
     candidates: Sequence[Candidate], gate: Gate, prefer: str, scope: Scope
 ) -> Ranking:
-    """Rank the candidates, on more repeats if the best may owe its place to lucky fits."""
+    """Rank the candidates, on more repeats if the first one's verdict may be owed to luck."""
     scoped = each_scoped([each.against_reference for each in candidates], gate, scope)
     judged = [
         replace(candidate, against_reference=(candidate.against_reference[0], own.readings))
@@ -40,7 +41,8 @@ def rank_in_scope(
         (first.cleaning, first.model)
     )
     own = scoped[leader]
-    if ranking.best and candidates[leader].further and (repeats := own.repeats_for_luck()):
+    may_pass = first.verdict != WORSE
+    if may_pass and candidates[leader].further and (repeats := own.repeats_for_luck()):
         return rank_in_scope([_with_repeats(c, repeats) for c in candidates], gate, prefer, scope)
     check = replace(
         ranking.check,

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, chdtri, ndtr, ndtri
+from scipy.special import chdtrc, ndtr, ndtri
 
 from ...arrays import Array, digest
 from ...report.records.findings import Finding
@@ -22,7 +22,9 @@ from ..judging.readings import Readings
 _BEYOND_DOUBT = 0.005
 """The level at which luck is taken for real."""
 _SUSPICIOUS = 0.15
-"""The level at which luck is worth more fits to measure, and at which its size is bounded."""
+"""The level at which luck is worth more fits to measure."""
+_UNSEEN = 4 / 3
+"""Forty splits understate the variance between fits by more than this about one time in seven."""
 _LEAST_RATIO = 2
 """Enough splits show the slight luck of a steady model too, which the intervals already cover."""
 _LEAST_SHARE = 0.5
@@ -41,7 +43,7 @@ class Luck(NamedTuple):
     reach: float
     """To either side, at the level of the intervals."""
     most: float
-    """The same at the most that the splits allow, as they measure it only roughly."""
+    """The same with an allowance, as the splits measure it only roughly."""
     p_value: float
     """Corrected for the number of findings."""
     ratio: float
@@ -179,12 +181,13 @@ def _luck_in(evidence: Evidence, gate: Gate, is_refit: bool) -> dict[Subject, Lu
             yield from zip((each.subject for each in pending.findings), squares, strict=True)
 
     z = critical_value(evidence.alpha)
-    unseen = degrees / chdtri(degrees, 1 - _SUSPICIOUS)
     of_rows = dict(variances(1))
     found = {}
     for subject, between in variances(0):
         ratio = between / max(of_rows[subject], 1e-18)
-        reach, most = (z * max(each * between - of_rows[subject], 0) ** 0.5 for each in (1, unseen))
+        reach, most = (
+            z * max(each * between - of_rows[subject], 0) ** 0.5 for each in (1, _UNSEEN)
+        )
         p_value = min(len(of_rows) * chdtrc(degrees, degrees * ratio), 1)
         found[subject] = Luck(reach, most, p_value, ratio)
     return found
