@@ -18,7 +18,7 @@ from ..checks.scopes.checks import Scoped
 from ..checks.scopes.evidence import ScopedEvidence
 from ..checks.scopes.scope import Scope, View
 from ..checks.systems.stages import Further, Stage
-from ..checks.systems.stopping import ComparisonStages, rules_out_harm
+from ..checks.systems.stopping import ComparisonStages
 from ..checks.unsaid.trials import readings_of
 from ..cleaning.stray_words import parsed_for
 from ..context import current
@@ -182,7 +182,7 @@ class Comparison(ComparisonSubgroups):
 
     def _stage_for(self, gate: Gate, scope: Scope) -> Stage:
         scope.require_possible(gate.metrics, self._data, [side.spec for side in self._sides])
-        if self._stages is None or scope or not rules_out_harm(gate):
+        if self._stages is None or scope or not gate.rules_out_harm:
             return super()._stage_for(gate, scope)
         return self._stages.for_gate(gate)
 
@@ -191,7 +191,7 @@ class Comparison(ComparisonSubgroups):
 
     def _assert(self, gate: Gate, scope: Scope) -> None:
         __tracebackhide__ = True
-        stage = self._stages.unchanged if self._stages and rules_out_harm(gate) else None
+        stage = self._stages.unchanged if self._stages and gate.rules_out_harm else None
         if stage and stage.trial.is_fitted:
             return self._conclude(self._check_in(Scoped.of(*stage, gate, scope)))
         # Only scores can show whether a threshold that is no probability is on their scale.

@@ -26,11 +26,9 @@ from ...report.records.reasons import Question, Reason, Saturated
 from ...settings import Settings, require_share
 from ...stats.verdicts import INCONCLUSIVE, Limits
 from ..call import announced, call_settings, refuse
-from ..judging.groups import FINER_GROUPS, finer_attributes, is_finer, people_in
+from ..judging.groups import FINER_GROUPS, FINER_SHARE, finer_attributes, is_finer, people_in
 from ..judging.ranking import gravest_first
 from ..result import uses
-from ..subgroups.of_audits import AuditSubgroups
-from ..trends.of_audits import AuditTrend
 from .cells import cells_of, describe_detectors, describe_rules
 from .description import SETTINGS, describe_audit
 from .disparities import (
@@ -43,6 +41,8 @@ from .disparities import (
     small_groups_in,
 )
 from .flag_quality import FlagQuality
+from .subgroups import AuditSubgroups
+from .trend import AuditTrend
 from .violations import describe_violations
 
 _COLUMNS = [
@@ -52,8 +52,6 @@ _COLUMNS = [
 _MARGIN = 0.02
 _SATURATED = 0.95
 """Above this share in both groups, one column's flags hide any disparity in the others."""
-_OPINION_SHARE = 0.2
-"""The part of `alpha` for finer groups, as an audit sets no least size of a disparity."""
 
 
 def audit(
@@ -218,7 +216,7 @@ class Audit(AuditSubgroups, AuditTrend):
         finer = finer_attributes(self._data, self._flagged.among)
         groupings = [Grouping(self._flagged, each, self._settings) for each in finer]
         groupings = [each for each in groupings if each.judged.sum() > 1]
-        alpha = _OPINION_SHARE * self._settings.alpha
+        alpha = FINER_SHARE * self._settings.alpha
         for each in self._judge(groupings, _by_row_and_column, limits, alpha, only_failing=True):
             is_new = is_finer(self._data, each.attribute, each.group, each.reference)
             if each.verdict == DISPARATE and is_new and not each.is_together:

@@ -29,6 +29,8 @@ class Gate:
     assertion: ClassVar[str] = "assert_not_worse"
     of_change: ClassVar[bool] = True
     """False for a limit on the cleaned side alone."""
+    rules_out_harm: ClassVar[bool] = True
+    """False if it asks for a gain, or for a limit that a gap may lie just under."""
 
     @property
     def arguments(self) -> dict[str, float]:
@@ -52,6 +54,11 @@ class Gate:
 
     def passes(self, finding: Finding) -> bool:
         return finding.verdict not in (WORSE, INCONCLUSIVE)
+
+    def room_of(self, finding: Finding) -> float:
+        """Measure how far a finding's bound lies above the worsening that is acceptable."""
+        acceptable = self.limits.tolerance if self.of_change else 0
+        return max((finding.rule_out or self.limits.rule_out) - acceptable, 1e-9)
 
     def shows_no_real_harm(self, finding: Finding) -> bool:
         """Tell whether a finding's bound is ruled out, though a smaller harm may be real."""
@@ -90,17 +97,17 @@ class Gate:
 
     def _decided(self, finding: Finding, judgement: Judgement, evidence: Evidence) -> Finding:
         if self.of_change and evidence.is_unchanged:
-            settled = replace(finding, verdict=UNCHANGED, reasons=())
-            return replace(settled, worsening=0.0, low=0.0, high=0.0, p_value=1.0)
+            settled = finding.having(verdict=UNCHANGED, reasons=())
+            return settled.having(worsening=0.0, low=0.0, high=0.0, p_value=1.0)
         finding = with_judgement(finding, judgement)
         doubts = [doubt for doubt in evidence.doubts if self.of_change or doubt.side == 1]
         if evidence.trusts_selections and not self.needs_labels(finding):
             doubts = [doubt for doubt in doubts if doubt.kind == "inverted"]
         if doubts:
             verdict = WORSE if finding.verdict == WORSE else INCONCLUSIVE
-            return replace(finding, verdict=verdict, reasons=(degenerate(doubts[-1]),))
+            return finding.having(verdict=verdict, reasons=(degenerate(doubts[-1]),))
         if finding.reasons and finding.verdict != WORSE:
-            return replace(finding, verdict=INCONCLUSIVE)
+            return finding.having(verdict=INCONCLUSIVE)
         if finding.verdict != INCONCLUSIVE:
             return finding
         return finding.having(
@@ -131,6 +138,7 @@ class ImprovementGate(Gate):
     """The only one whose gaps are judged."""
 
     assertion = "assert_improves"
+    rules_out_harm = False
 
     def pending(self, evidence: Evidence) -> list[Pending]:
         pending = [each for each in super().pending(evidence) if not each.findings[0].is_together]
@@ -162,6 +170,7 @@ class GapLimitGate(Gate):
 
     assertion = "assert_gap_below"
     of_change = False
+    rules_out_harm = False
 
     @classmethod
     def of(cls, metric: str | Rate, limit: float) -> "GapLimitGate":

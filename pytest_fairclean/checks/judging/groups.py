@@ -9,6 +9,8 @@ from ...settings import Settings
 from ...stats.estimates import MIN_PEOPLE
 
 FINER_GROUPS = "among finer groups"
+FINER_SHARE = 0.2
+"""The part of `alpha` for finer groups, where no least size of a harm is set."""
 EVERYONE_ELSE = "everyone else"
 SMALLEST_GROUPS = "the smallest groups"
 

@@ -55,7 +55,7 @@ class Readings:
         for finding, disagreements in self._weighed(gate, alpha):
             questions = self._questions(finding, gate)
             if not (questions and finding.opinion):
-                findings.append(_asking(finding, [*questions, *disagreements]))
+                findings.append(asking(finding, [*questions, *disagreements]))
         return findings
 
     def evidence_for(self, finding: Finding) -> Evidence:
@@ -85,9 +85,13 @@ class Readings:
             if gate.needs_labels(finding) or not each.concerns_labels
         ]
 
+    def _judged(self, gate: Gate, alpha: float | None) -> list[Finding]:
+        """Judge this reading's own evidence."""
+        return gate.judge(self.evidence, alpha)
+
     def _weighed(self, gate: Gate, alpha: float | None) -> list[_Weighed]:
         """Weigh each alternative by itself, so that no open question hides another."""
-        main = [_Weighed(each) for each in gate.judge(self.evidence, alpha)]
+        main = [_Weighed(each) for each in self._judged(gate, alpha)]
         harms = [_Weighed(each) for each in harms_found(self.opinions, self.evidence, gate)]
         weighed = _joined(main, harms)
         elsewhere: list[_Weighed] = []
@@ -111,7 +115,7 @@ class Readings:
         for finding, disagreements in readings._weighed(gate, alpha):
             shared = self._questions(replace(finding, verdict=INCONCLUSIVE), gate)
             own = [each for each in readings._questions(finding, gate) if each not in shared]
-            others[finding.subject] = _Weighed(_asking(finding, own), disagreements)
+            others[finding.subject] = _Weighed(asking(finding, own), disagreements)
         return others
 
 
@@ -205,7 +209,8 @@ def _added(asked: tuple[Disagreement, ...], new: Disagreement) -> tuple[Disagree
     return *(each for each in asked if not rivals(each)), new
 
 
-def _asking(finding: Finding, reasons: Sequence[Reason]) -> Finding:
+def asking(finding: Finding, reasons: Sequence[Reason]) -> Finding:
+    """Make a finding inconclusive, if there are any such reasons."""
     if not reasons:
         return finding
     return replace(

@@ -24,9 +24,9 @@ from ..judging.evidence import Evidence
 from ..judging.gates import Gate
 from ..judging.groups import FINER_GROUPS
 from ..judging.readings import Readings, SecondOpinion
-from ..judging.smaller_group import over_smaller_group, with_graver
 from ..unsaid.cut_offs import as_risk_at, at_threshold
 from .evidence import ScopedEvidence
+from .smaller_group import over_smaller_group, with_graver
 
 
 @dataclass(frozen=True)

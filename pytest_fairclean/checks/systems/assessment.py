@@ -24,9 +24,9 @@ from ..judging.pending import Pending
 from ..result import uses
 from ..scopes.checks import Scoped
 from ..scopes.scope import Scope
-from ..trends.of_assessments import AssessmentTrend
 from .judged import as_table
 from .stages import Stages
+from .trend import AssessmentTrend
 
 _COLUMNS = ["metric", "attribute", "group", "reference", "cleaned", "low", "high"]
 _FOUR_FIFTHS = 0.8
@@ -113,6 +113,7 @@ class _GapTable(Gate):
     """Bounds the size of each gap of several metrics."""
 
     of_change = False
+    rules_out_harm = False
 
     def _asked(self, evidence: Evidence, metric: Metric) -> list[Pending]:
         return evidence.gaps(metric, gap_size)

@@ -21,10 +21,10 @@ from ...evaluation.systems.side import has_one_model
 from ...report.records.findings import Finding
 from ...stats.verdicts import critical_value
 from ..judging.evidence import Evidence
-from ..judging.gates import Gate, GroupLossGate
+from ..judging.gates import Gate
 from ..judging.readings import Readings
 from ..unsaid.gathering import are_alike, evidence_of
-from ..unsaid.one_fit import may_be_lucky, room_of
+from ..unsaid.one_fit import may_be_lucky
 from ..unsaid.training import other_pairs
 from .stages import Stage, Stages, is_unchanged, repeats_for_luck
 
@@ -134,14 +134,6 @@ class ComparisonStages(Stages):
             return second_repeat_helps(*self._study.trials(self._folds + 1))
 
 
-def rules_out_harm(gate: Gate) -> bool:
-    """Tell whether a gate only asks that a change does no harm.
-
-    Others ask for a gain, or for a limit that a gap may lie just under. No width is enough there.
-    """
-    return type(gate) in (Gate, GroupLossGate)
-
-
 def _is_narrow(readings: Readings, gate: Gate, shrinking: float = 1) -> bool:
     """Tell whether intervals need no more repeats, which bring no people to those who lack them."""
     widths = _widths(readings, gate, with_opinions=False)
@@ -173,4 +165,4 @@ def _widths_in(
         for finding, reach in zip(pending.findings, reaches, strict=True):
             if concerns(finding):
                 is_known = np.isfinite(reach) and not finding.reasons
-                yield reach / room_of(finding, gate) if is_known else math.inf
+                yield reach / gate.room_of(finding) if is_known else math.inf

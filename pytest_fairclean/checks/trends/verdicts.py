@@ -8,14 +8,13 @@ import numpy as np
 
 from ...report.records.nightly import Drift
 from ...stats.verdicts import INCONCLUSIVE, WORSE, Judgement, Limits, critical_value, judge
+from ..judging.groups import FINER_SHARE
 from .courses import TOO_SMALL, Followed, Pair, Timeline
 
 NO_DRIFT = "no drift"
 _GRAVITY = [WORSE, INCONCLUSIVE, NO_DRIFT, TOO_SMALL]
 _USUAL_WOBBLE = 0.02
 """Scatter between the periods may explain away this much growth beyond the tolerance."""
-_FINER_SHARE = 0.2
-"""The part of `alpha` for finer groups."""
 
 
 def drifts_of(
@@ -29,7 +28,7 @@ def drifts_of(
             finer += timeline.finer_pairs(each)
         else:
             pairs += timeline.judged_pairs(each)
-    opinions = _judged(finer, Limits(limits.tolerance, np.inf), _FINER_SHARE * alpha)
+    opinions = _judged(finer, Limits(limits.tolerance, np.inf), FINER_SHARE * alpha)
     grown = [each for each in opinions if each.verdict != NO_DRIFT]
     return sorted([*_judged(pairs, limits, alpha), *grown], key=_gravity)
 

@@ -1,7 +1,7 @@
 """Whether the one fit that ships will do as the average of many does."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
 from ...arrays import Array, digest
+from ...evaluation.splitting.repeats import Unsteady
 from ...report.records.findings import Finding
 from ...report.records.reasons import Question
 from ...report.wording.units import Units
@@ -17,7 +18,7 @@ from ...stats.one_fit import degrees_of_freedom, spreads
 from ...stats.verdicts import BETTER, INCONCLUSIVE, NOT_WORSE, WORSE, critical_value
 from ..judging.evidence import Evidence
 from ..judging.gates import Gate
-from ..judging.readings import Readings
+from ..judging.readings import Readings, asking
 
 _BEYOND_DOUBT = 0.005
 """The level at which luck is taken for real."""
@@ -48,8 +49,6 @@ class Luck(NamedTuple):
     """Corrected for the number of findings."""
     ratio: float
     """The variance between fits, over that which their test rows explain."""
-    is_real: bool = False
-    """Whether the model is shown to have luck, here or anywhere else."""
 
     @property
     def is_plain(self) -> bool:
@@ -66,55 +65,45 @@ class FittedReadings(Readings):
 
     is_refit: bool = False
     """Whether the repeats share their splits, and differ only in their seeds."""
-    is_unsteady: bool = False
-    """Whether the fits plainly differ in how many people they select."""
-
-    def findings(self, gate: Gate, alpha: float | None = None) -> list[Finding]:
-        return [self._for_one_fit(each, gate) for each in super().findings(gate, alpha)]
+    unsteady: Unsteady = field(default_factory=Unsteady)
 
     def luck(self, gate: Gate) -> list[dict[Subject, Luck]]:
         """Measure the luck in each of a gate's findings, under each reading that has fits."""
-        key = type(gate), gate.limits, *gate.metrics
-        if key not in self._luck:
-            self._luck[key] = [self._own_luck(gate)]
-            for each in self.alternatives:
-                if isinstance(each.readings, FittedReadings):
-                    self._luck[key] += each.readings.luck(gate)
-        return self._luck[key]
+        others = (each.readings for each in self.alternatives)
+        fitted = (each for each in others if isinstance(each, FittedReadings))
+        return [self._own_luck(gate), *(luck for each in fitted for luck in each.luck(gate))]
 
     @cached_property
-    def _luck(self) -> dict[tuple[object, ...], list[dict[Subject, Luck]]]:
+    def _luck(self) -> dict[tuple[object, ...], dict[Subject, Luck]]:
         return {}
 
     def _own_luck(self, gate: Gate) -> dict[Subject, Luck]:
-        """Luck is the model's, so once it shows anywhere, it counts in every finding."""
-        found = _luck_in(self.evidence, gate, self.is_refit)
-        is_real = self.is_unsteady or any(each.is_plain for each in found.values())
-        return {subject: each._replace(is_real=is_real) for subject, each in found.items()}
+        key = type(gate), gate.limits, *gate.metrics
+        if key not in self._luck:
+            self._luck[key] = _luck_in(self.evidence, gate, self.is_refit)
+        return self._luck[key]
 
-    def _for_one_fit(self, finding: Finding, gate: Gate) -> Finding:
-        found = (each.get(finding.subject) for each in self.luck(gate))
-        reach = max((each.most for each in found if each and each.is_real), default=0)
-        if not reach or finding.high is None or finding.rule_out is None:
+    def _judged(self, gate: Gate, alpha: float | None) -> list[Finding]:
+        """Luck is the model's, so once it shows anywhere, it counts in every finding."""
+        findings = super()._judged(gate, alpha)
+        luck = self._own_luck(gate)
+        is_unsteady = any(self.unsteady) if gate.of_change else self.unsteady.cleaned
+        if not (is_unsteady or any(each.is_plain for each in luck.values())):
+            return findings
+        return [self._for_one_fit(each, luck.get(each.subject), gate) for each in findings]
+
+    def _for_one_fit(self, finding: Finding, luck: Luck | None, gate: Gate) -> Finding:
+        if not (luck and luck.most) or finding.high is None or finding.rule_out is None:
             return finding
-        wider = _widened(finding, reach, gate)
+        wider = _widened(finding, luck.most, gate)
         if finding.verdict == INCONCLUSIVE:
-            is_the_cause = reach >= _LEAST_SHARE * room_of(finding, gate)
+            is_the_cause = luck.most >= _LEAST_SHARE * gate.room_of(finding)
         else:
-            is_the_cause = wider.verdict == INCONCLUSIVE or gate.passes(wider) < gate.passes(
-                finding
-            )
-        if not is_the_cause:
-            return wider
-        amount = Units(self.evidence.outcomes.scale).amount(reach)
+            loses_its_pass = gate.passes(finding) and not gate.passes(wider)
+            is_the_cause = loses_its_pass or wider.verdict == INCONCLUSIVE
+        amount = Units(self.evidence.outcomes.scale).amount(luck.most)
         why = f"the luck of a single fit may move this by {amount} either way"
-        return replace(
-            wider,
-            verdict=INCONCLUSIVE,
-            reasons=(*finding.reasons, Question(why=why, advice=_ADVICE)),
-            rows_needed=None,
-            supported_limit=None,
-        )
+        return asking(wider, [Question(why=why, advice=_ADVICE)] if is_the_cause else [])
 
 
 def _widened(finding: Finding, reach: float, gate: Gate) -> Finding:
@@ -132,8 +121,15 @@ def _widened(finding: Finding, reach: float, gate: Gate) -> Finding:
         verdict = INCONCLUSIVE
     elif verdict == BETTER and high >= 0:
         verdict = NOT_WORSE
-    low = low if gate.of_change else max(low, 0)
-    return replace(finding, low=low, high=high, p_value=p_value, verdict=verdict)
+    return replace(
+        finding,
+        low=low if gate.of_change else max(low, 0),
+        high=high,
+        p_value=p_value,
+        verdict=verdict,
+        rows_needed=None,  # more rows do not end luck
+        supported_limit=finding.supported_limit and gate.limits.tolerance + high - low,
+    )
 
 
 def may_be_lucky(readings: Readings, gate: Gate, share: float = 1) -> bool:
@@ -149,14 +145,8 @@ def may_be_lucky(readings: Readings, gate: Gate, share: float = 1) -> bool:
     if not suspected:
         return False
     findings = [each for pending in gate.pending(readings.evidence) for each in pending.findings]
-    least = {each.subject: share * _LEAST_SHARE * room_of(each, gate) for each in findings}
+    least = {each.subject: share * _LEAST_SHARE * gate.room_of(each) for each in findings}
     return any(reach > least.get(subject, np.inf) for subject, reach in suspected)
-
-
-def room_of(finding: Finding, gate: Gate) -> float:
-    """Measure how far a finding's bound lies above the worsening that is acceptable."""
-    acceptable = gate.limits.tolerance if gate.of_change else 0
-    return max((finding.rule_out or gate.limits.rule_out) - acceptable, 1e-9)
 
 
 def _luck_in(evidence: Evidence, gate: Gate, is_refit: bool) -> dict[Subject, Luck]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...evaluation.splitting.repeats import folds_disagree, has_fixed_splits
+from ...evaluation.splitting.repeats import Unsteady, has_fixed_splits
 from ...evaluation.systems.dropped import Decisions, decide
 from ...evaluation.trial import Trial
 from ...report.wording.words import counted
@@ -43,7 +43,7 @@ def readings_of(trial: Trial, further: Iterable[Alternative | Objection] = ()) -
         objections,
         list(_notes(trial, decisions)),
         is_refit=has_fixed_splits(trial.data),
-        is_unsteady=folds_disagree(trial),
+        unsteady=Unsteady.of(trial),
     )
 
 

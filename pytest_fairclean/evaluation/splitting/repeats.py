@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,11 +50,18 @@ def next_step(done: int) -> int:
     return next((step for step in _STEPS if step > done), done)
 
 
-def folds_disagree(trial: Trial) -> bool:
-    """Tell whether several repeats show that fits differ far more than their test rows do."""
-    if has_fixed_splits(trial.data) or trial.splits.repeats < 2:
-        return False
-    return Repeats.of(trial).variance_of_splits() > _FOLDS_DISAGREE
+class Unsteady(NamedTuple):
+    """Whose fits differ in how many people they select, far more than their test rows do."""
+
+    baseline: bool = False
+    cleaned: bool = False
+    change: bool = False
+
+    @classmethod
+    def of(cls, trial: Trial) -> "Unsteady":
+        if has_fixed_splits(trial.data) or trial.splits.repeats < 2:  # it takes repeats to tell
+            return cls()
+        return cls(*(each > _FOLDS_DISAGREE for each in Repeats.of(trial).variances_of_splits()))
 
 
 @dataclass(frozen=True)
@@ -105,7 +113,7 @@ class Repeats:
             is_unsteady = self._variance_of_refits() > _REFITS_DISAGREE
         else:
             bound = _FOLDS_AGREE if done == 1 else _FOLDS_DISAGREE
-            is_unsteady = self.variance_of_splits() > bound
+            is_unsteady = max(self.variances_of_splits()) > bound
         # The noise of whole fits is measured between repeats, which takes several.
         if is_unsteady and done < _UNSTEADY_REPEATS:
             return more
@@ -126,8 +134,8 @@ class Repeats:
         between = self.values.var(axis=1, ddof=1).mean(axis=1)
         return (between / self.values.var(axis=(1, 2)).clip(min=1e-12)).max()
 
-    def variance_of_splits(self) -> float:
-        """Take the largest such multiple for each side's mean, and for their difference."""
+    def variances_of_splits(self) -> list[float]:
+        """Give it over that of their test rows, for each side's mean and for their difference."""
         ratios = []
         for values in *self.values, self.values[1] - self.values[0]:
             between = 0.0
@@ -140,7 +148,7 @@ class Repeats:
             splits = len(self.folds) * (int(self.folds.max()) + 1)
             spread = (between * splits) ** 0.5 / values.size
             ratios.append(between / within * splits / (splits - 1) if spread > _SLIGHT else 0)
-        return max(ratios)
+        return ratios
 
     def _widest_error(self, changes: Array) -> float:
         """Find the largest standard error of a change in a gap that has enough people."""

@@ -97,6 +97,7 @@ class Finding:
 
     def having(self, **changes: object) -> Self:
         """Copy it with changes. For thousands of pairs, `dataclasses.replace` is too slow."""
+        assert changes.keys() <= vars(self).keys()
         changed = object.__new__(type(self))
         vars(changed).update(vars(self), **changes)
         return changed

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 from pytest_fairclean import CheckFailed, System, assess, compare, sweep
 from pytest_fairclean.data.dataset import parsed
@@ -55,6 +56,37 @@ def test_harm_that_no_luck_explains_stays_worse():
 
     result = compare(people(), System(model=harsher), baseline=with_luck(0), n_jobs=1)
     assert result.table("equal_opportunity")["verdict"].item() == "worse"
+
+
+class LuckyWithSex(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.classes_ = np.array([0, 1])
+        self.luck_ = np.random.default_rng(int(1e6 * abs(X["debt"].sum()))).normal()
+        return self
+
+    def predict(self, X):
+        odds = 2 * X["pay"] - X["debt"] + X.get("is_woman", 0) * (0.08 * self.luck_ - 0.15)
+        return (odds >= 0).to_numpy(int)
+
+
+@pytest.mark.parametrize("features", [None, ["pay", "debt", "is_woman"]])
+def test_luck_counts_where_the_model_only_may_read_a_column(features):
+    def add(rows):
+        return rows.assign(is_woman=1.0 * (rows["sex"] == "f"), debt=rows["debt"].round(2))
+
+    system = System(add, model=LuckyWithSex(), features=features)
+    result = compare(people(), system, baseline=System(model=LuckyWithSex()), repeats=4, n_jobs=1)
+    with pytest.raises(CheckFailed, match="luck of a single fit"):
+        result.assert_not_worse("equal_opportunity", tolerance=0.03, rule_out=0.045)
+
+
+def test_the_luck_of_a_baseline_has_no_part_in_a_limit_on_the_other_side():
+    steady, lucky = (
+        last_check(result.assert_gap_below, "equal_opportunity", 0.3)["findings"][0]["high"]
+        for size in (0, 0.6)
+        for result in [compare(people(), with_luck(0.03), baseline=with_luck(size), repeats=4)]
+    )
+    assert steady == lucky
 
 
 def test_slight_luck_passes():

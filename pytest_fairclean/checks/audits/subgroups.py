@@ -13,11 +13,11 @@ from ...report.records.findings import Finding
 from ...report.records.subgroups import SubgroupSummary
 from ...settings import Settings
 from ...stats.subgroups import LEAST_FOR_FLAGS
-from ..audits.description import describe_audit
-from ..audits.disparities import DISPARATE
-from ..audits.one_batch import require_one_batch
-from .result import HasSubgroups
-from .search import GLANCE_COLUMNS, Search, Target, glanced_at, sample_caveat
+from ..subgroups.result import HasSubgroups
+from ..subgroups.search import GLANCE_COLUMNS, Search, Target, glanced_at, sample_caveat
+from .description import describe_audit
+from .disparities import DISPARATE
+from .one_batch import require_one_batch
 
 
 class AuditSubgroups(HasSubgroups):

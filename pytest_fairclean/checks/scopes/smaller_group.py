@@ -10,9 +10,9 @@ from dataclasses import replace
 from ...report.records.findings import Finding
 from ...report.records.scores import OVER_SMALLER_GROUP
 from ...stats.verdicts import WORSE
-from ..scopes.evidence import ScopedEvidence
-from .evidence import Evidence
-from .gates import Gate
+from ..judging.evidence import Evidence
+from ..judging.gates import Gate
+from .evidence import ScopedEvidence
 
 _ADVICE = (
     "the larger group's controls dominate an adjusted gap, so it is also averaged over the smaller "

@@ -7,13 +7,13 @@ import pandas as pd
 from ...evaluation.flags.flagging import Flagged, outvoted_by
 from ...report.wording.units import Units
 from ...settings import Settings
-from ..audits.description import describe_audit
-from ..audits.one_batch import require_one_batch
 from ..judging.groups import finer_attributes, judged_groups
 from ..result import Result, uses
-from .courses import Followed, Timeline
-from .result import drift_check, drift_limits, trend_table
-from .verdicts import drifts_of
+from ..trends.courses import Followed, Timeline
+from ..trends.result import drift_check, drift_limits, trend_table
+from ..trends.verdicts import drifts_of
+from .description import describe_audit
+from .one_batch import require_one_batch
 
 _EARLIEST = 0.1
 """The share of the rows that says what is right, since a growing error takes over a majority."""

@@ -16,11 +16,11 @@ from ..judging.evidence import Evidence
 from ..judging.gates import Gate
 from ..judging.groups import finer_attributes, judged_groups
 from ..result import uses
-from ..systems.judged import Judged
+from ..trends.courses import Followed, Timeline
+from ..trends.result import drift_check, drift_limits, trend_table
+from ..trends.verdicts import NO_DRIFT, drifts_of
 from ..unsaid.others import objections_to, other_evidence
-from .courses import Followed, Timeline
-from .result import drift_check, drift_limits, trend_table
-from .verdicts import NO_DRIFT, drifts_of
+from .judged import Judged
 
 _DESCRIBED = ("subject", "data", "settings", "systems", "scale", "limits_in", "notes")
 
