@@ -15,7 +15,7 @@ import pandas as pd
 from ...errors import DataError, UsageError, listing, unknown
 from .csv_files import read_csv
 from .duckdb_tables import from_duckdb
-from .folders import joined, text_files_in
+from .folders import joined, require_alike_parquet, text_files_in
 from .misreads import refuse_repeated_names, refuse_thousands_points
 from .polars_tables import from_polars
 
@@ -118,6 +118,8 @@ def _read_file(
             "leave out chunksize= and iterator=."
         )
     if reader is pd.read_parquet:
+        if path.is_dir():
+            require_alike_parquet(path)
         return frame
 
     def reread(**changes: Any) -> pd.DataFrame:

@@ -218,3 +218,14 @@ def test_the_teams_code_gets_what_pandas_reads(tmp_path_factory, cells, name, op
     seen = []
     audit(dataset(path, **options), lambda frame: seen.append(frame.copy()) or frame)
     pd.testing.assert_frame_equal(seen[0], pd.read_csv(path, **options), check_exact=True)
+
+
+@pytest.mark.parametrize("features", [None, ["debt"]])
+def test_a_parquet_folder_does_not_lose_a_column_that_its_first_file_lacks(tmp_path, features):
+    frame = loans()
+    frame[:400].drop(columns="income").to_parquet(tmp_path / "first.parquet")
+    frame[400:].to_parquet(tmp_path / "second.parquet")
+    with pytest.raises(DataError, match=r"Only one of .* has 'income'"):
+        dataset(tmp_path, features=features)
+    frame[:400].to_parquet(tmp_path / "first.parquet")
+    assert len(parsed(dataset(tmp_path, features=features))) == len(frame)
