@@ -1,6 +1,6 @@
 """A detector of repeated records."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from ...arrays import Array, mask_of
 from ...data.columns.tidy import frame_of, is_number
 from ...data.groups.values import fold
+from ...data.parsed import ParsedData
 from ...data.roles.all_identifiers import names_rows
 from ...data.roles.identity import first_equal_rows
 from ...data.roles.people import copies_beyond_chance
@@ -16,6 +17,8 @@ from ...data.truth import COPIES
 from ...errors import DataError
 from ..detection import Detection, TableDetector, chosen_columns
 from ..table import Table
+
+_MOST_REPEATS = 0.01
 
 
 @dataclass
@@ -65,19 +68,21 @@ def _copies_whatever_their_ids(
     stated = data.entity, *(data.named_features or ())
     others = [name for name in tidy if name not in stated]
     left_out = [name for name in others if names_rows(data, name, tidy[name], rows)]
-    # Whole numbers that never repeat may be record numbers, or all that tells people apart.
-    serial = [name for name in others if name not in left_out and _is_serial(tidy[name])]
-    columns = [_folded(cells) for name, cells in tidy.items() if name not in (*left_out, *serial)]
+    folded = {name: _folded(cells) for name, cells in tidy.items() if name not in left_out}
+    is_exact = _is_later(first_equal_rows(folded.values(), length))
+    # Values that hardly repeat may number the records, or be all that tells people apart.
+    serial = _serial_columns({name: tidy[name][~is_exact] for name in folded}, data, stated)
+    columns = [cells for name, cells in folded.items() if name not in serial]
     first = first_equal_rows(columns, length)
     is_sure = _is_later(copies_beyond_chance(columns, first))
-    is_copy = is_sure if serial else _is_later(first)
-    by_chance = np.count_nonzero(is_copy & ~is_sure)
+    is_copy = is_sure | is_exact if serial else _is_later(first)
+    by_chance = 0 if serial else np.count_nonzero(is_copy & ~is_sure)
     if not columns or 2 * by_chance > length:
         raise DataError(
             "Identifiers aside, the columns cannot tell people apart, so most rows would count "
             "as copies. Name those that can, as in Duplicates(columns=['name', 'born'])."
         )
-    left_out += serial if is_copy.any() else []
+    left_out += serial if (is_copy & ~is_exact).any() else []
     notes = [f"copies may differ in {table.listing(left_out)}"] if left_out else []
     if by_chance and not table.scoring:
         notes.append(f"{by_chance:,} of the copies may be other people who are equal by chance")
@@ -90,8 +95,30 @@ def _copies_whatever_their_ids(
     return is_copy, notes, doubt
 
 
-def _is_serial(cells: pd.Series) -> bool:
-    return is_number(cells) and not (cells.dropna() % 1).any() and cells.is_unique
+def _serial_columns(
+    tidy: dict[Hashable, pd.Series], data: ParsedData, stated: Collection[Hashable]
+) -> list[Hashable]:
+    """List the whole numbers and dates that hardly repeat, in all rows or within each period."""
+    serial = []
+    for name, cells in tidy.items():
+        if name in (*stated, data.time) or not is_number(cells):
+            continue
+        is_date = name in data.specs and data.specs[name].kind == "date"
+        if not is_date and (cells.dropna() % 1).any():
+            continue
+        is_nearly_unique = cells.duplicated().mean() <= _MOST_REPEATS
+        if is_nearly_unique or (data.time in tidy and _restarts(cells, tidy[data.time])):
+            serial.append(name)
+    return serial
+
+
+def _restarts(cells: pd.Series, times: pd.Series) -> bool:
+    """Tell whether values repeat within a period far less often than shuffled ones would."""
+    shuffled = np.random.default_rng(0).permutation(cells)
+    own, by_chance = (
+        pd.DataFrame({"time": times, "cell": each}).duplicated().sum() for each in (cells, shuffled)
+    )
+    return own + 1 <= _MOST_REPEATS * by_chance
 
 
 def _folded(cells: pd.Series) -> pd.Series:

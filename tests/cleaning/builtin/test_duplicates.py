@@ -116,3 +116,17 @@ def test_a_deployed_model_decides_on_copies_too():
 def test_a_copy_cannot_be_imputed():
     with pytest.raises(FaircleanError, match="DropRows"):
         Cleaning(Duplicates(), Impute())
+
+
+NIGHT = np.arange(960) % 3
+IRREGULAR = {
+    "one collision": np.where(np.arange(960) == 7, 3, np.arange(960)),
+    "counted anew each night": np.arange(960) // 3,
+    "a time stamp": pd.date_range("2026-03-01", periods=960, freq="7s"),
+}
+
+
+@pytest.mark.parametrize("kind", IRREGULAR)
+def test_an_irregular_record_number_hides_no_copy(kind):
+    frame = entered_twice().assign(night=NIGHT, entry=IRREGULAR[kind])
+    assert audit(dataset(frame, time="night"), Duplicates()).flags.index.tolist() == COPIES
