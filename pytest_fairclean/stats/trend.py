@@ -1,9 +1,11 @@
 """Whether the disparity between two groups has grown over a run of periods.
 
 A slow drift shows in a line through all periods, and a sudden one in a step between the earlier
-periods and the later. The line, the latest step and the gravest of the other steps are judged.
+periods and the later. The line, the latest step and the gravest of the other steps are judged. So
+are steps within the recent periods, as an old fault that was mended would hide its return.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -128,10 +130,12 @@ class Trend:
     """None unless the latest period has enough people."""
     steps: Course | None = None
     """Every earlier step that has enough people on both sides."""
+    recent: tuple[Course, ...] = ()
+    """The later steps within the last half of the periods, within the last quarter, and so on."""
 
     @property
     def courses(self) -> list[Course]:
-        return [each for each in (self.line, self.latest, self.steps) if each]
+        return [each for each in (self.line, self.latest, self.steps, *self.recent) if each]
 
     @property
     def growths(self) -> list[Interval]:
@@ -183,7 +187,17 @@ def trend(
         line=course(line[None]),
         latest=course(steps[is_latest]),
         steps=course(steps[~is_latest]),
+        recent=tuple(_recent_courses(cells, people, has_both, covariance)),
     )
+
+
+def _recent_courses(
+    cells: "_Cells", people: Array, periods: Array, covariance: Array
+) -> Iterator[Course]:
+    while len(periods := periods[len(periods) // 2 :]) >= _ENOUGH_TO_SHOW_SCATTER + 2:
+        cuts = periods[1:][cells.has_enough_around(people, periods)]
+        if len(cuts := cuts[cuts >= np.median(periods)]):
+            yield cells.course(periods, periods >= cuts[:, None], covariance)
 
 
 class _Cells:

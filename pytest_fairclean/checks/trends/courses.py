@@ -20,6 +20,8 @@ from ..judging.groups import everyone_else, is_finer
 TOO_SMALL = "too small"
 _SMALL_GROUP = 3 * LEAST_PEOPLE
 """A group with this many in one half of the periods, and too few in the other, came or went."""
+_MONTH = 30
+"""Over more days than this, the hours are dropped, so that the last day can be a period."""
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,12 @@ class Timeline:
         self._rows = rows
         self._people = data.person_ids[rows]
         self._z = critical_value(alpha)
-        self._periods = Periods.of(times)
+        are_dates = data.specs[data.time].kind == "date"
+        is_by_day = are_dates and np.ptp(times) > _MONTH
+        self._periods = Periods.of(np.floor(times) if is_by_day else times)
         is_late = 2 * self._periods.codes >= len(self._periods)
         self._halves = {"earlier": ~is_late, "later": is_late}
-        self.names = _names(self._periods, data.specs[data.time].kind == "date")
+        self.names = _names(self._periods, are_dates)
 
     def earliest(self, share: float) -> Array:
         """List the rows of the fewest earliest periods that hold `share` of all."""

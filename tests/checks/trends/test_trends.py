@@ -257,3 +257,22 @@ def test_one_nights_typo_is_found_and_other_columns_are_refused(tmp_path):
     later.drop(columns="age").to_csv(tmp_path / "3.csv", index=False)
     with pytest.raises(DataError, match=r"3\.csv has 'age'"):
         table(tmp_path)
+
+
+@pytest.mark.parametrize("nights_back", [0, 1, 4])
+def test_a_mended_fault_passes_and_does_not_hide_its_return(nights_back):
+    frame, rng = patients(56_000, nights=28)
+    night = frame["night"].dt.day
+    is_broken = (night <= 14) | (night > 28 - nights_back)
+    blank(frame, "pulse", 0.03 + 0.1 * is_broken * (frame["sex"] == "f"), rng)
+    result = audit(table(frame[["sex", "night", "pulse", "mass"]], time="night"), MissingValues())
+    assert last_check(result.assert_no_drift, 0.02)["passed"] == (not nights_back)
+
+
+def test_the_last_day_is_judged_by_itself_though_its_times_have_hours():
+    frame, rng = patients(36_500, nights=365)
+    is_last = frame["night"] == frame["night"].max()
+    blank(frame, "pulse", 0.03 + 0.5 * is_last * (frame["sex"] == "f"), rng)
+    frame["night"] += pd.to_timedelta(rng.integers(86_400, size=len(frame)), "s")
+    with pytest.raises(AssertionError, match="has grown in the latest"):
+        audit(table(frame, time="night"), MissingValues(["pulse"])).assert_no_drift(0.1)
