@@ -76,6 +76,20 @@ def _nameable(data: ParsedData, one_each: Array) -> Iterator[tuple[Hashable, pd.
             column = data.tidy(name)
             if not names_rows(data, name, column, one_each):
                 yield name, column
+            if (numbers := _numbers_among_typos(data, name, column)) is not None:
+                yield name, numbers
+
+
+def _numbers_among_typos(data: ParsedData, name: Hashable, column: pd.Series) -> pd.Series | None:
+    """Read a column of mostly numbers as numbers too, though its typos made it text."""
+    if is_number(column) or name in (data.id, *data.conventions.categorical):
+        return None
+    levels = pd.to_numeric(column.array.categories, errors="coerce").to_numpy(float)
+    if np.isfinite(levels).sum() <= _MOST_CODES or is_named_like_an_id(name):
+        return None
+    numbers = pd.Series(np.append(levels, np.nan)[column.array.codes])
+    numbers = numbers.where(np.isfinite(numbers))
+    return numbers if 2 * numbers.count() > column.count() else None
 
 
 def _is_common(bins: Array, people: Array) -> Array:

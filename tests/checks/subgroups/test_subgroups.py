@@ -54,9 +54,11 @@ def shown_as(failing_assertion):
     return result_of(Entry(test="t", outcome="failed", headline="", check=checks[0]))
 
 
-def test_a_typo_does_not_keep_its_column_from_describing_who_is_hit():
+@pytest.mark.parametrize("typos", [1, 60])
+def test_typos_do_not_keep_their_column_from_describing_who_is_hit(typos):
     frame = with_blanks(0.48)
-    typed = frame.assign(age=frame["age"].astype(str).mask(frame.index == 5, "4o"))
+    ages = frame["age"].astype(str)
+    typed = frame.assign(age=ages.mask(frame.index < typos, ages + "o"))
     result = audit(table(typed), [MissingValues(), Unreadable()])
     (rows,) = result.subgroups()["rows"]
     assert overlap(rows, older_spanish(frame)) > 0.9
