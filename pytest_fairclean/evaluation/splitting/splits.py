@@ -114,7 +114,9 @@ def make_splits(data: ParsedData, rows: Array, settings: Settings) -> Splits:
     More repeats leave the earlier ones as they are. If their number is left open, there are four.
     """
     if data.holdout is not None:
-        return _refitted(data, [_by_holdout(data, data.holdout, rows)], settings)
+        train, test = _by_holdout(data, data.holdout, rows)
+        is_as_shipped = len(train) + len(test) == len(data.rows)
+        return _refitted(data, [(train, test)], settings, is_as_shipped)
     require_both_outcomes(data, rows, settings.folds)
     if data.times is not None:
         return _refitted(data, _in_time_order(data, data.times, rows, settings.folds), settings)
@@ -172,13 +174,24 @@ def periods(times: Array, folds: int) -> Array:
     return np.searchsorted(cuts, times, side="right")
 
 
-def _refitted(data: ParsedData, parts: list[tuple[Array, Array]], settings: Settings) -> Splits:
-    """Repeat fixed training and test rows under other seeds, to count an unsteady model's noise."""
+def _refitted(
+    data: ParsedData,
+    parts: list[tuple[Array, Array]],
+    settings: Settings,
+    is_as_shipped: bool = False,
+) -> Splits:
+    """Repeat fixed training and test rows under other seeds, to count an unsteady model's noise.
+
+    Unless they are the very rows that ship, each later repeat leaves one out. That shows the luck
+    of a model whose seed is fixed.
+    """
     rng = np.random.default_rng(settings.seed)
     splits = Splits()
     for repeat in range(settings.repeats or 4):
         for fold, (train, test) in enumerate(parts):
             roles = roles_of(data, train, test, rng)
+            if repeat and not is_as_shipped:
+                roles[np.random.default_rng([settings.seed, repeat]).choice(train)] = UNUSED
             splits.append(Split(repeat, fold, int(rng.integers(2**31)), roles))
     return splits
 

@@ -80,6 +80,13 @@ def test_luck_counts_where_the_model_only_may_read_a_column(features):
         result.assert_not_worse("equal_opportunity", tolerance=0.03, rule_out=0.045)
 
 
+@pytest.mark.parametrize(("size", "is_lucky"), [(0.4, True), (0.01, False)])
+def test_luck_is_measured_under_time_though_no_seed_reaches_it(size, is_lucky):
+    result = compare(people(time="month"), with_luck(size), baseline=with_luck(0), n_jobs=1)
+    check = last_check(result.assert_not_worse, "equal_opportunity", tolerance=0.04)
+    assert ("luck of a single fit" in check["headline"]) == is_lucky
+
+
 def test_the_luck_of_a_baseline_has_no_part_in_a_limit_on_the_other_side():
     steady, lucky = (
         last_check(result.assert_gap_below, "equal_opportunity", 0.3)["findings"][0]["high"]
