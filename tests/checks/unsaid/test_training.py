@@ -13,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from pytest_fairclean import (
     CheckFailed,
     Cleaning,
+    CleaningError,
     Dataset,
     DropRows,
     MissingValues,
@@ -91,19 +92,22 @@ def test_a_backup_of_a_column_does_not_hide_what_is_done_to_it():
         compare(described(people()), dock, model="log-reg", **FAST).assert_not_worse(PARITY)
 
 
-@pytest.mark.parametrize("is_harmful", [True, False])
-def test_a_backup_does_not_stand_for_a_stated_feature_that_has_another_successor(is_harmful):
+@pytest.mark.parametrize("also_reads_debt", [True, False])
+def test_a_backup_does_not_stand_for_a_stated_feature_that_has_another_successor(also_reads_debt):
     def rework(frame):
-        pay = frame.pay.clip(upper=-1) if is_harmful else 2 * frame.pay
+        pay = frame.pay.clip(upper=-1) + also_reads_debt * frame.debt / 10
         return frame.assign(pay_before=frame.pay, reworked=pay).drop(columns="pay")
 
-    frame = people().assign(pay=lambda f: f.pay + (f.sex == "m"))
-    result = compare(described(frame, features=["pay", "debt"]), rework, model="log-reg", **FAST)
-    if is_harmful:
-        with pytest.raises(CheckFailed, match="reads pay_before"):
-            result.assert_not_worse("accuracy")
-    else:
-        result.assert_not_worse("accuracy")
+    def verdict(system):
+        data = described(people(), features=["pay", "debt"])
+        return compare(data, system, model="log-reg", **FAST).table("accuracy")["verdict"].item()
+
+    with pytest.raises(CleaningError, match=r"its copy 'pay_before'.*features="):
+        verdict(rework)
+    with pytest.raises(CheckFailed, match="reads pay_before"):
+        compare(described(people()), rework, model="log-reg", **FAST).assert_not_worse("accuracy")
+    assert verdict(System(rework, features=["reworked", "debt"])) == "worse"
+    assert verdict(System(rework, features=["pay_before", "debt"])) == "unchanged"
 
 
 def test_a_stored_baseline_may_be_a_feature_of_the_new_model():

@@ -47,7 +47,6 @@ class Lineage:
         replaced = {}
         for source, names in made_from.items():
             if source in features:
-                names = _but_backups(table, {name: added[name] for name in names})
                 read.update(names)
             else:  # anything but its dummies, such as a postcode's mean income, is a new feature
                 names = _dummies(table.raw[table.raw_names[source]], {n: added[n] for n in names})
@@ -59,11 +58,6 @@ def _backups(table: Table, added: Mapping[Hashable, pd.Series]) -> set[Hashable]
     """Find the copies of a feature as it came, which would hide what is then done to it."""
     originals = {_cells_hash(cells) for _, cells in table.raw_features.items()}
     return {name for name, cells in added.items() if _cells_hash(cells) in originals}
-
-
-def _but_backups(table: Table, successors: Mapping[Hashable, pd.Series]) -> list[Hashable]:
-    backups = _backups(table, successors)
-    return [name for name in successors if name not in backups] or list(successors)
 
 
 def _cells_hash(cells: pd.Series) -> str:

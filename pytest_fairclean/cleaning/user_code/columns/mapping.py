@@ -22,6 +22,10 @@ from .probe import ColumnProbe
 
 Names: TypeAlias = dict[Hashable, Hashable]
 """Each column's name in the source, and what a step's result calls it."""
+_TWO_SUCCESSORS = (
+    "{name} replaces the feature {source!r} by its copy {copy!r}, and by what it makes from it. "
+    "Say which the model reads: list the cleaned table's names in System(cleaning, features=[...])."
+)
 
 
 def adopt_result(name: str, table: Table, result: pd.DataFrame, probe: ColumnProbe | None) -> Table:
@@ -32,8 +36,11 @@ def adopt_result(name: str, table: Table, result: pd.DataFrame, probe: ColumnPro
     data = table.data
     wanted = {*(data.named_features or ()), *data.extra_features}
     names = _same_columns(name, table, result)
-    for source in _renamed_beside_successors(table, result, names, probe):
-        del names[source]
+    if probe is not None and table.scoring:
+        for source in _maybe_backed_up(table, result, names, probe):
+            copy = names.pop(source)  # as an added column, it is tried both ways
+            if data.named_features is not None:
+                raise CleaningError(_TWO_SUCCESSORS.format(name=name, source=source, copy=copy))
     vanished = [source for source in table.raw_names if source not in names]
     new = _new_columns(result, names)
     copies = label_copies(table, {now: result[now] for now in new}, probe)
@@ -214,23 +221,24 @@ def _same_columns(name: str, table: Table, result: pd.DataFrame) -> Names:
     return names
 
 
-def _renamed_beside_successors(
-    table: Table, result: pd.DataFrame, names: Names, probe: ColumnProbe | None
-) -> set[Hashable]:
-    """Find the stated features whose copy may be a backup, as something else is made from them."""
-    stated = table.data.named_features
-    if probe is None or stated is None:
-        return set()
-    settled = {*stated, *table.data.extra_features, *table.data.ignored}
+def _maybe_backed_up(
+    table: Table, result: pd.DataFrame, names: Names, probe: ColumnProbe
+) -> list[Hashable]:
+    """List the renamed features from which something else is made, which may be what is read."""
+    data = table.data
+    wanted = {*(data.named_features or ()), *data.extra_features}
     renamed = [
         source
         for source in table.features.columns
         if source in names
-        and names[source] not in settled
+        and names[source] not in wanted | data.ignored
         and _plain_name(result[names[source]]) != _plain_name(table.raw[table.raw_names[source]])
     ]
-    added = [now for now in _new_columns(result, names) if now not in settled]
-    return set(probe.sole_inputs(renamed, added).values())
+    added = [now for now in _new_columns(result, names) if now not in data.ignored]
+    if not (added and probe.moved_by(renamed, added)):
+        return []
+    made = {source: probe.moved_by([source], added) for source in renamed}
+    return [source for source, own in made.items() if own and not own & wanted]
 
 
 def _spelt_alike(table: Table, result: pd.DataFrame, names: Names) -> Names:
