@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from pytest_fairclean import CheckFailed, System, assess, compare, sweep
+from pytest_fairclean import CheckFailed, Dataset, System, assess, compare, sweep
 from pytest_fairclean.data.dataset import parsed
 from pytest_fairclean.stats.estimates import Outcomes
 from pytest_fairclean.stats.metrics import SELECTION
 from pytest_fairclean.stats.one_fit import spreads
 
 from ...support import last_check
-from ..systems.test_stages import people
+from ..systems.test_stages import frame, people
 
 
 def with_luck(size):
@@ -82,7 +82,9 @@ def test_luck_counts_where_the_model_only_may_read_a_column(features):
 
 @pytest.mark.parametrize(("size", "is_lucky"), [(0.4, True), (0.01, False)])
 def test_luck_is_measured_under_time_though_no_seed_reaches_it(size, is_lucky):
-    result = compare(people(time="month"), with_luck(size), baseline=with_luck(0), n_jobs=1)
+    months = frame(20_000).assign(month=np.arange(20_000) % 12)
+    data = Dataset(months, label="repaid", favorable=1, sensitive=["sex"], time="month")
+    result = compare(data, with_luck(size), baseline=with_luck(0), n_jobs=1)
     check = last_check(result.assert_not_worse, "equal_opportunity", tolerance=0.04)
     assert ("luck of a single fit" in check["headline"]) == is_lucky
 
