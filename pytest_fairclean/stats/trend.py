@@ -177,7 +177,7 @@ def trend(
     def course(progresses: Array) -> Course | None:
         return cells.course(has_both, progresses, covariance) if len(progresses) else None
 
-    cuts = has_both[1:][cells.has_enough_around(people, has_both)]
+    cuts = cells.cuts(people, has_both)
     steps = has_both >= cuts[:, None]
     is_latest = cuts == len(periods) - 1
     # The line goes by rank, so that a few rows with a stray date cannot lever it.
@@ -195,7 +195,7 @@ def _recent_courses(
     cells: "_Cells", people: Array, periods: Array, covariance: Array
 ) -> Iterator[Course]:
     while len(periods := periods[len(periods) // 2 :]) >= _ENOUGH_TO_SHOW_SCATTER + 2:
-        cuts = periods[1:][cells.has_enough_around(people, periods)]
+        cuts = cells.cuts(people, periods)
         if len(cuts := cuts[cuts >= np.median(periods)]):
             yield cells.course(periods, periods >= cuts[:, None], covariance)
 
@@ -237,14 +237,15 @@ class _Cells:
         visits = pd.unique(people * 2 * self._count + self._cells)
         return self._sums(visits % (2 * self._count)).min(axis=1)
 
-    def has_enough_around(self, people: Array, periods: Array) -> Array:
-        """Tell for each cut between `periods` whether both groups have enough on both sides."""
+    def cuts(self, people: Array, periods: Array) -> Array:
+        """List the `periods` before which a cut leaves enough of both groups on both sides."""
         kept = np.isin(self._periods, periods)
         members = people[kept] * 2 + self._cells[kept] % 2
         spans = pd.Series(self._cells[kept]).groupby(members, sort=False)
         arrived = self._sums(spans.min().to_numpy()).cumsum(axis=0)
         staying = self._sums(spans.max().to_numpy())[::-1].cumsum(axis=0)[::-1]
-        return np.minimum(arrived[periods[:-1]], staying[periods[1:]]).min(axis=1) >= LEAST_PEOPLE
+        fewest = np.minimum(arrived[periods[:-1]], staying[periods[1:]]).min(axis=1)
+        return periods[1:][fewest >= LEAST_PEOPLE]
 
     def course(self, periods: Array, progresses: Array, covariance: Array) -> Course:
         """Fit the differences of `periods`, which each fit lays at a progress from 0 to 1."""

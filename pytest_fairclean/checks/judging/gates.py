@@ -29,8 +29,11 @@ class Gate:
     assertion: ClassVar[str] = "assert_not_worse"
     of_change: ClassVar[bool] = True
     """False for a limit on the cleaned side alone."""
-    rules_out_harm: ClassVar[bool] = True
-    """False if it asks for a gain, or for a limit that a gap may lie just under."""
+
+    @property
+    def rules_out_harm(self) -> bool:
+        """False if it asks for a gain, or for a limit that a gap may lie just under."""
+        return self.of_change
 
     @property
     def arguments(self) -> dict[str, float]:
@@ -170,7 +173,6 @@ class GapLimitGate(Gate):
 
     assertion = "assert_gap_below"
     of_change = False
-    rules_out_harm = False
 
     @classmethod
     def of(cls, metric: str | Rate, limit: float) -> "GapLimitGate":

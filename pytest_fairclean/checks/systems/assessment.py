@@ -113,7 +113,6 @@ class _GapTable(Gate):
     """Bounds the size of each gap of several metrics."""
 
     of_change = False
-    rules_out_harm = False
 
     def _asked(self, evidence: Evidence, metric: Metric) -> list[Pending]:
         return evidence.gaps(metric, gap_size)

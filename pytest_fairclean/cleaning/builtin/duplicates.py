@@ -19,6 +19,7 @@ from ..detection import Detection, TableDetector, chosen_columns
 from ..table import Table
 
 _MOST_REPEATS = 0.01
+"""The share of its values that may repeat in a column that numbers the records."""
 
 
 @dataclass
@@ -69,13 +70,14 @@ def _copies_whatever_their_ids(
     others = [name for name in tidy if name not in stated]
     left_out = [name for name in others if names_rows(data, name, tidy[name], rows)]
     folded = {name: _folded(cells) for name, cells in tidy.items() if name not in left_out}
-    is_exact = _is_later(first_equal_rows(folded.values(), length))
+    first_exact = first_equal_rows(folded.values(), length)
+    is_exact = _is_later(first_exact)
     # Values that hardly repeat may number the records, or be all that tells people apart.
     serial = _serial_columns({name: tidy[name][~is_exact] for name in folded}, data, stated)
     columns = [cells for name, cells in folded.items() if name not in serial]
-    first = first_equal_rows(columns, length)
+    first = first_equal_rows(columns, length) if serial else first_exact
     is_sure = _is_later(copies_beyond_chance(columns, first))
-    is_copy = is_sure | is_exact if serial else _is_later(first)
+    is_copy = is_sure | is_exact if serial else is_exact
     by_chance = 0 if serial else np.count_nonzero(is_copy & ~is_sure)
     if not columns or 2 * by_chance > length:
         raise DataError(

@@ -135,7 +135,10 @@ class Repeats:
         return (between / self.values.var(axis=(1, 2)).clip(min=1e-12)).max()
 
     def variances_of_splits(self) -> list[float]:
-        """Give it over that of their test rows, for each side's mean and for their difference."""
+        """Divide the variance between splits by what their test rows explain.
+
+        There is one ratio for each side's mean, and one for their difference.
+        """
         ratios = []
         for values in *self.values, self.values[1] - self.values[0]:
             between = 0.0

@@ -37,7 +37,7 @@ def adopt_result(name: str, table: Table, result: pd.DataFrame, probe: ColumnPro
     wanted = {*(data.named_features or ()), *data.extra_features}
     names = _same_columns(name, table, result)
     if probe is not None and table.scoring:
-        for source in _maybe_backed_up(table, result, names, probe):
+        for source in _maybe_backed_up(table, result, names, wanted, probe):
             copy = names.pop(source)  # as an added column, it is tried both ways
             if data.named_features is not None:
                 raise CleaningError(_TWO_SUCCESSORS.format(name=name, source=source, copy=copy))
@@ -222,11 +222,10 @@ def _same_columns(name: str, table: Table, result: pd.DataFrame) -> Names:
 
 
 def _maybe_backed_up(
-    table: Table, result: pd.DataFrame, names: Names, probe: ColumnProbe
+    table: Table, result: pd.DataFrame, names: Names, wanted: set[Hashable], probe: ColumnProbe
 ) -> list[Hashable]:
     """List the renamed features from which something else is made, which may be what is read."""
     data = table.data
-    wanted = {*(data.named_features or ()), *data.extra_features}
     renamed = [
         source
         for source in table.features.columns
